@@ -42,7 +42,7 @@ def command(
     from gridet.analysis.calibration import FILES, MODEL_FILE, calibrate
     from gridet.config import load_config
     from gridet.errors import InputError
-    from gridet.output.publishing import publish
+    from gridet.publishing import publish
 
     config, table, model = options.pop("config"), table_values(options), model_values(options)
     settings = load_config(config, stations=files, table=table, model=model, **options)

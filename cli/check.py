@@ -21,8 +21,8 @@ def command(config: Path | None, out: Path | None, **options: Any) -> None:
     It takes the options of `gridet simulate`, or --stations alone. With neither, it reads ./config.toml.
     """
     from gridet.mapping.preview import check_inputs
-    from gridet.output.publishing import publish
     from gridet.output.tables import write_csv
+    from gridet.publishing import publish
 
     if not (config or options["region"] or options["stations"]) and Path("config.toml").is_file():
         config = Path("config.toml")

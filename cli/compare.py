@@ -67,10 +67,10 @@ def command(
     the towers' files, as in --column le=LE_1_1_1 or --unit et=mm/day.
     """
     from gridet.analysis import compare, write_comparison
-    from gridet.analysis.products import named_sources
-    from gridet.output.publishing import publish
+    from gridet.analysis.comparison.products import named_sources
     from gridet.parallel import execution
     from gridet.progress import dask_progress
+    from gridet.publishing import publish
     from gridet.tables.settings import TableSettings
 
     settings = {

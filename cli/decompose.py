@@ -67,8 +67,8 @@ def command(
     from gridet.decompose import results
     from gridet.errors import InputError
     from gridet.grid import is_stack
-    from gridet.output.publishing import publish
     from gridet.parallel import execution
+    from gridet.publishing import publish
 
     table, raster = table_values(options), raster_settings(options)
     options = {name: value for name, value in options.items() if value is not None}

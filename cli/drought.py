@@ -68,9 +68,9 @@ def command(inputs: tuple[str, ...], out: Path | None, figures: str | None, **op
     from gridet.config import load_config, parse_years
     from gridet.drought import DroughtSettings, assess_drought
     from gridet.drought.files import write_drought
-    from gridet.output.publishing import publish
     from gridet.parallel import execution
     from gridet.progress import dask_progress
+    from gridet.publishing import publish
 
     raster = {name: options[name] for name in ("variable", "crs", "start")} | {"unit": options["rain_unit"]}
     config = load_config(options["config"], table=table_values(options), rain_raster=raster)

@@ -36,7 +36,7 @@ def command(run: Path, out: Path | None, **options: Any) -> None:
     from gridet.explain import explain_run, write_explained
     from gridet.explain.files import MAIN_FILES
     from gridet.mapping import Run
-    from gridet.output.publishing import publish
+    from gridet.publishing import publish
     from gridet.report.wording import rough
 
     matplotlib.use("agg")  # shap draws through pyplot, which would otherwise look for a screen

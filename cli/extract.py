@@ -31,10 +31,10 @@ def command(
     """
     from gridet.analysis import extract
     from gridet.grid import raster_files
-    from gridet.output.publishing import publish_file
     from gridet.output.tables import write_csv
     from gridet.parallel import execution
     from gridet.progress import dask_progress
+    from gridet.publishing import publish_file
     from gridet.tables.settings import TableSettings
 
     settings, table = raster_settings(options), TableSettings.parse(table_values(options))

@@ -71,8 +71,8 @@ def command(
     """
     from gridet.forecast import forecast
     from gridet.forecast.summary import summarise
-    from gridet.output.publishing import publish
     from gridet.parallel import execution
+    from gridet.publishing import publish
     from gridet.tables.reading import TableSettings
 
     raster = raster_settings(options)

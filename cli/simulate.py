@@ -36,7 +36,7 @@ def command(config: Path | None, resume: bool, **options: Any) -> None:
 
 
 def _summary(run: "Run", resume: bool) -> list[str]:
-    from gridet.output.publishing import published_files
+    from gridet.publishing import published_files
     from gridet.report.quality import changed_values
     from gridet.tables.places import listing
 

@@ -31,9 +31,9 @@ def command(files: tuple[str, ...], out: Path, daily: bool, config: Path | None,
     """
     from gridet.config import load_config
     from gridet.errors import InputError
-    from gridet.output.publishing import publish_file
     from gridet.output.tables import write_csv
     from gridet.parallel import execution
+    from gridet.publishing import publish_file
     from gridet.stations import read_stations, station_results
 
     table, model = table_values(options), model_values(options)

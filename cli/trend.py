@@ -36,9 +36,9 @@ def command(
     STACK is a run folder, or NetCDF, Zarr or GeoTIFF files of days, months or years.
     """
     from gridet.analysis import trend, write_trend
-    from gridet.output.publishing import publish
     from gridet.parallel import execution
     from gridet.progress import dask_progress
+    from gridet.publishing import publish
 
     settings = raster_settings(options)
     folder = result_folder(out, stack[0], "trend")
@@ -50,8 +50,8 @@ def command(
 
 
 def _summary(result: Any) -> list[str]:
-    from gridet.analysis.panels import p_text
-    from gridet.analysis.trend_tables import class_areas, regional_trends, years_with_data
+    from gridet.analysis.trends.tables import class_areas, regional_trends, years_with_data
+    from gridet.output.panels import p_text
     from gridet.output.styles import shown_unit
 
     annual = result.drop_dims(["season", "decade"], errors="ignore")

@@ -25,9 +25,9 @@ def command(run: Path, out: Path | None, workers: int | None, **options: Any) ->
 
     The table options describe the --runoff file.
     """
-    from gridet.output.publishing import publish
     from gridet.output.tables import write_csv
     from gridet.parallel import execution
+    from gridet.publishing import publish
     from gridet.tables import TableSettings
     from gridet.validation import validate
     from gridet.validation.figures import write_figures

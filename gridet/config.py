@@ -12,8 +12,8 @@ from pydantic import Field, field_validator
 from gridet.errors import InputError
 from gridet.forest import ForestSettings
 from gridet.grid import RasterSettings
-from gridet.output.publishing import publish_file
 from gridet.physics import ModelSettings
+from gridet.publishing import publish_file
 from gridet.settings import Settings
 from gridet.stations import WeatherSettings
 from gridet.tables import TableSettings

@@ -25,8 +25,8 @@ from gridet.mapping.tiles import split
 from gridet.mapping.training import TrainingRows, cells_to_label, training_rows
 from gridet.mapping.trust import Trust
 from gridet.output.netcdf import write_netcdf
-from gridet.output.publishing import publish
 from gridet.parallel import execution
+from gridet.publishing import publish
 from gridet.report import write_report
 from gridet.stations import add_actual_et
 

@@ -15,14 +15,14 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import least_squares, minimize
 
-from gridet.analysis.calibration_fit import fit, fits_without, folds, held_out
-from gridet.analysis.calibration_sites import Sites
-from gridet.analysis.towers import read_towers, tower_et
+from gridet.analysis.calibration.fitting import fit, fits_without, folds, held_out
+from gridet.analysis.calibration.sites import Sites
 from gridet.physics import ActualET, ModelSettings, greenness, seasonal_ndvi, years
 from gridet.physics.error import half_width
 from gridet.physics.fitted import FITTED, FITTED_FILE
 from gridet.stations import prepare_weather, read_stations
 from gridet.tables.layout import read_table
+from gridet.tables.towers import read_towers, tower_et
 
 # Round guesses. Starting from the shipped values would leak every tower into every fold.
 START = {

@@ -21,7 +21,7 @@ from distributed import Client
 import gridet
 from gridet import InputError
 from gridet.mapping import Run, checkpoints
-from gridet.output.publishing import published_files
+from gridet.publishing import published_files
 
 BIN = Path(sys.executable).parent
 JOB = 'region = "imsyrb"\nyears = "2009-2018"\nresolution = 8000\n[map]\ntile = 8\n[forest]\ntrees = 8\n'

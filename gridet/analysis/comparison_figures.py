@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from gridet.analysis.comparison import Comparison
-from gridet.analysis.panels import lettered, map_grid
-from gridet.analysis.score_rows import series_moments
-from gridet.analysis.scores import Moments, anomalies
-from gridet.analysis.tower_scores import TOWER
+from gridet.analysis.comparison.result import Comparison
+from gridet.analysis.comparison.score_rows import series_moments
+from gridet.analysis.comparison.tower_scores import TOWER
+from gridet.analysis.statistics.scores import Moments, anomalies
 from gridet.output.figures import INK, new_figure
+from gridet.output.panels import lettered, map_grid
 from gridet.output.styles import CATEGORIES, Diverging, Sequential, Style
 
 if TYPE_CHECKING:

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from gridet.analysis.panels import lettered, map_grid, p_text
-from gridet.analysis.significance import CLASSES
-from gridet.analysis.trend_tables import (
+from gridet.analysis.statistics.significance import CLASSES
+from gridet.analysis.trends.tables import (
     ANNUAL,
     each_period,
     regional_series,
@@ -17,6 +16,7 @@ from gridet.analysis.trend_tables import (
     years_with_data,
 )
 from gridet.output.figures import INK, new_figure
+from gridet.output.panels import lettered, map_grid, p_text
 from gridet.output.styles import CATEGORIES, Classes, Diverging, Sequential, Style, shown_unit
 
 if TYPE_CHECKING:

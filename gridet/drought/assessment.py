@@ -18,7 +18,7 @@ from gridet.stations import TableSettings, WeatherSettings, read_stations
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
 
-    from gridet.grid.opening import Rasters
+    from gridet.grid.rasters.opening import Rasters
 
 
 def assess_drought(

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from geopandas import GeoDataFrame
 
     from gridet.grid import RasterSettings
-    from gridet.grid.opening import Rasters
+    from gridet.grid.rasters.opening import Rasters
 
 
 def station_drought(

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from gridet.analysis.panels import lettered, map_grid
 from gridet.drought import classes
 from gridet.drought.fitting import BOUND
 from gridet.drought.indices import label, split_name
 from gridet.drought.results import DRY_CLASSES, Drought
 from gridet.output.figures import INK, new_figure
+from gridet.output.panels import lettered, map_grid
 from gridet.output.styles import CATEGORIES
 
 if TYPE_CHECKING:

@@ -8,8 +8,6 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from gridet.analysis.coverage import polygon_weights
-from gridet.analysis.tiles import TILE_VALUES
 from gridet.errors import InputError
 from gridet.grid import (
     RAIN_NAMES,
@@ -20,11 +18,13 @@ from gridet.grid import (
     open_stack,
     raster_files,
 )
-from gridet.grid.boundary import outline_in
+from gridet.grid.cell_series import TILE_VALUES
 from gridet.grid.geometry import Geometry
-from gridet.grid.opening import CUBE_SUFFIXES, Rasters
-from gridet.grid.stack import PET_NAMES
-from gridet.grid.view import Bounds
+from gridet.grid.rasters.opening import CUBE_SUFFIXES, Rasters
+from gridet.grid.rasters.stack import PET_NAMES
+from gridet.grid.rasters.view import Bounds
+from gridet.grid.vectors.boundary import outline_in
+from gridet.grid.zones import polygon_weights
 from gridet.output import write_netcdf
 
 if TYPE_CHECKING:

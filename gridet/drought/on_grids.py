@@ -6,7 +6,6 @@ import numpy as np
 import xarray as xr
 
 from gridet.analysis.periods import regional_mean
-from gridet.analysis.tiles import map_series
 from gridet.drought.classes import class_areas
 from gridet.drought.events import MAPS, event_maps
 from gridet.drought.grids import Keeper
@@ -15,6 +14,7 @@ from gridet.drought.results import Drought, area_table, regional_indices
 from gridet.drought.saved_fit import fit_notes, joined, reuse_fit
 from gridet.drought.settings import DroughtSettings
 from gridet.errors import InputError
+from gridet.grid.cell_series import map_series
 from gridet.grid.geometry import Geometry
 
 

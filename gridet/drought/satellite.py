@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from gridet.analysis.extraction import values_at
-from gridet.analysis.scores import Moments
+from gridet.analysis.extraction.series import values_at
+from gridet.analysis.statistics.scores import Moments
 from gridet.drought.classes import THRESHOLDS, class_codes
 from gridet.drought.grids import read_rain_stack
 from gridet.drought.indices import apply_fit, fit_drought
@@ -17,7 +17,7 @@ from gridet.drought.thiessen import Thiessen
 from gridet.errors import InputError
 from gridet.grid import RasterSettings
 from gridet.grid.geometry import Geometry
-from gridet.grid.opening import Rasters
+from gridet.grid.rasters.opening import Rasters
 
 
 class Agreement(NamedTuple):

@@ -10,7 +10,7 @@ import dask
 import numpy as np
 import pandas as pd
 
-from gridet.analysis.scores import nse, rmse
+from gridet.analysis.statistics.scores import nse, rmse
 from gridet.explain.drivers import RAW, feature_grids
 from gridet.forest import Forest, ForestSettings, train_forest
 from gridet.mapping import Run

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from gridet.analysis.tiles import map_series
 from gridet.errors import InputError
 from gridet.forecast.inputs import evenly
 from gridet.forecast.record import (
@@ -26,6 +25,7 @@ from gridet.forecast.record import (
     shortest_past,
 )
 from gridet.grid import ET_NAMES, RAIN_NAMES, RasterSettings, monthly_totals, open_stack, step_of
+from gridet.grid.cell_series import map_series
 from gridet.progress import dask_progress
 
 TILE_VALUES = 500_000

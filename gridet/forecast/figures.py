@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gridet.analysis.scores import Moments
+from gridet.analysis.statistics.scores import Moments
 from gridet.forecast.inputs import evenly
 from gridet.forecast.models import HINDCAST
 from gridet.forecast.results import ForecastResult

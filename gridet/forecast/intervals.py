@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from gridet.analysis.scores import r
+from gridet.analysis.statistics.scores import r
 from gridet.forecast.classic import tuned_process
 from gridet.forecast.colony import forage
 from gridet.forecast.inputs import evenly

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc, stdtr
 
-from gridet.analysis.scores import Moments
+from gridet.analysis.statistics.scores import Moments
 from gridet.forecast.intervals import coverage_width
 from gridet.forecast.models import Prediction
 

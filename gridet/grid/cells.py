@@ -13,9 +13,9 @@ from pyproj.crs import ProjectedCRS
 from pyproj.crs.coordinate_operation import LambertAzimuthalEqualAreaConversion
 
 from gridet.errors import InputError
-from gridet.grid.boundary import kept_together, outline_in
 from gridet.grid.geometry import EARTH_RADIUS, Geometry, parse_crs
 from gridet.grid.settings import WGS84
+from gridet.grid.vectors.boundary import kept_together, outline_in
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame

@@ -12,8 +12,8 @@ from pyproj import CRS, Proj, Transformer
 from pyproj.exceptions import CRSError
 
 from gridet.errors import InputError
+from gridet.grid.georeference import axes_of
 from gridet.grid.settings import WGS84
-from gridet.output.georeference import axes_of
 
 EARTH_RADIUS = 6_371_007.2  # m, of the sphere with the Earth's area
 ECCENTRICITY = 0.0818191908426

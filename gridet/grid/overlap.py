@@ -7,7 +7,7 @@ import numpy as np
 from gridet.grid.geometry import Geometry, transformer
 from gridet.grid.pieces import Piece
 from gridet.grid.polygons import covered, pixel_boxes, window_of
-from gridet.grid.windows import WINDOW_PIXELS
+from gridet.grid.rasters.windows import WINDOW_PIXELS
 
 STRAIGHT_METRES = 25_000  # an edge this short stays straight in any projection
 # A cell that looks this wide has been torn by the projection's seam or its far side.

@@ -13,8 +13,8 @@ from dask.delayed import Delayed, delayed
 from gridet.forest import Forest
 from gridet.mapping.painter import Painter
 from gridet.mapping.tiles import Tile, opaque
-from gridet.output.publishing import HIDDEN
 from gridet.progress import dask_progress
+from gridet.publishing import HIDDEN
 
 
 @dataclass(frozen=True)

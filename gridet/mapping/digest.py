@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 import xarray as xr
 
-from gridet.analysis.lines import fit_line
 from gridet.analysis.periods import annual_totals, regional_mean, seasonal_totals
+from gridet.analysis.statistics.lines import fit_line
 from gridet.output.geotiff import write_geotiff
 from gridet.output.styles import Classes, Diverging, Sequential, Style
 from gridet.parallel import thread_map

@@ -20,9 +20,9 @@ from gridet.mapping.network import Network
 from gridet.mapping.record import FORMAT_VERSION
 from gridet.mapping.tiles import Tile, mosaic, opaque, split
 from gridet.mapping.training import TrainingRows
-from gridet.output.publishing import recover
 from gridet.output.tables import read_csv
 from gridet.physics import ModelSettings
+from gridet.publishing import recover
 
 DRIVERS = ("precip", "tmean", "rh", "wind", "pressure", "radiation", "ndvi", "elevation")
 

@@ -45,7 +45,7 @@ def draw_map(
     from matplotlib.colors import LinearSegmentedColormap, ListedColormap, Normalize
     from matplotlib.patches import Patch
 
-    from gridet.output.georeference import north_up, placement
+    from gridet.grid.georeference import north_up, placement
 
     array = north_up(array)
     crs, transform = placement(array)

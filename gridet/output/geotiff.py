@@ -16,12 +16,12 @@ from rasterio.enums import Resampling
 from rasterio.windows import Window
 
 from gridet.errors import InputError
-from gridet.output.georeference import north_up, placement
+from gridet.grid.georeference import north_up, placement
 from gridet.output.qml import write_qml
 from gridet.output.streaming import Region, stream
 from gridet.output.styles import Classes, Sequential, Style, shown_unit
-from gridet.output.timeaxis import Step, infer_step, period_ends, period_labels
 from gridet.parallel import thread_count
+from gridet.timesteps import Step, infer_step, period_ends, period_labels
 
 MAX_BANDS = 65_535
 IN_MEMORY_VALUES = 2**25

@@ -10,7 +10,7 @@ import numpy as np
 import xarray as xr
 from xarray.backends.netCDF4_ import NETCDF4_PYTHON_LOCK
 
-from gridet.output.georeference import GRID_MAPPING, axes_of, north_up, placement
+from gridet.grid.georeference import GRID_MAPPING, axes_of, north_up, placement
 from gridet.output.streaming import Region, stream
 from gridet.variables import VARIABLES
 from gridet.version import __version__

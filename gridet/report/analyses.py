@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from gridet.output.publishing import published_at, recover
+from gridet.publishing import published_at, recover
 
 # By command, in the order of the page.
 TITLES = {

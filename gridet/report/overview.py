@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from gridet.analysis.lines import FEWEST_VALUES, Line, fit_line
 from gridet.analysis.periods import annual_totals, seasonal_totals
+from gridet.analysis.statistics.lines import FEWEST_VALUES, Line, fit_line
 from gridet.grid import cell_areas
 from gridet.mapping import Run
 

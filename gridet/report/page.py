@@ -11,8 +11,8 @@ import jinja2
 
 from gridet.mapping import Run
 from gridet.output.project import MAIN_GROUP, write_project
-from gridet.output.publishing import publish
 from gridet.output.qml import write_xml
+from gridet.publishing import publish
 from gridet.report import quality, wording
 from gridet.report.analyses import Analysis, find_analyses
 from gridet.report.drawings import drawing_data

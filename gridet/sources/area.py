@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from gridet.grid.boundary import kept_together
+from gridet.grid.vectors.boundary import kept_together
 from gridet.physics.sphere import on_sphere
 
 if TYPE_CHECKING:

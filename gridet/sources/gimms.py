@@ -11,7 +11,7 @@ from affine import Affine
 from rasterio.io import MemoryFile
 from rasterio.windows import Window
 
-from gridet.grid.ndvi import PKU_BARE, PKU_SCALE
+from gridet.grid.layers.ndvi import PKU_BARE, PKU_SCALE
 from gridet.sources.area import Area, Box
 from gridet.sources.cache import Store
 from gridet.sources.client import Client

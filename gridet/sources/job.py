@@ -11,8 +11,8 @@ import pandas as pd
 
 from gridet.config import parse_years
 from gridet.output import write_geotiff, write_netcdf
-from gridet.output.publishing import publish
 from gridet.output.tables import write_csv
+from gridet.publishing import publish
 from gridet.sources import gimms
 from gridet.sources.area import Area
 from gridet.sources.client import Client

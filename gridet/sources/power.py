@@ -13,7 +13,7 @@ from gridet.sources.area import wrapped
 from gridet.sources.cache import Store
 from gridet.sources.client import Client
 from gridet.sources.service import Broken, Service, Years
-from gridet.tables.units import conversion
+from gridet.units import conversion
 
 SERVICE = Service("power", "NASA POWER", "CC BY 4.0; credit NASA Langley Research Center's POWER project.")
 YEARS, FIRST_RADIATION, FIRST_CERES = (1981, 9999), 1984, 2001

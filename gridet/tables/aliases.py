@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
-from gridet.tables.units import is_unit_of
+from gridet.units import is_unit_of
 
 
 def _qualified(names: str, statistic: str) -> str:

@@ -14,7 +14,7 @@ from gridet.tables.codes import decode_cma_rain
 from gridet.tables.dates import assemble_dates
 from gridet.tables.files import open_text
 from gridet.tables.places import check_places
-from gridet.tables.units import conversion
+from gridet.units import conversion
 from gridet.variables import PLACE
 
 # Element: how many values a line holds, their unit, and the position of each that is read.

@@ -5,8 +5,8 @@ from collections import Counter
 import numpy as np
 
 from gridet.tables.settings import TableSettings
-from gridet.tables.units import Conversion
 from gridet.tables.values import as_number
+from gridet.units import Conversion
 from gridet.variables import PLACE, VARIABLES
 
 # No quantity that gridet reads takes these values, in any unit.

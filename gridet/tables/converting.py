@@ -19,7 +19,7 @@ from gridet.tables.unit_checks import (
     sample_rows,
     sunshine_unit,
 )
-from gridet.tables.units import Conversion, UnitError, conversion
+from gridet.units import Conversion, UnitError, conversion
 from gridet.variables import PLACE, VARIABLES
 
 _SITE = (*PLACE, "wind_height")

@@ -10,8 +10,8 @@ from gridet.physics.fao56 import saturation_pressure
 from gridet.tables.dates import Step, days_in_month, parse_dates
 from gridet.tables.settings import TableSettings
 from gridet.tables.sheets import Sheet
-from gridet.tables.units import conversion
 from gridet.tables.values import numbers_in, usual_mark
+from gridet.units import conversion
 
 FLUXNET_SOURCES = [
     ("P_F", "precip", "mm/day"),

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from gridet.tables.aliases import parse_heading, plain
-from gridet.tables.units import is_unit_of
+from gridet.units import is_unit_of
 from gridet.variables import VARIABLES, WEATHER
 
 SEPARATORS = ("\t", ";", ",", "|", " ")

@@ -17,8 +17,8 @@ from gridet.tables.parts import rows_where
 from gridet.tables.places import listing
 from gridet.tables.settings import TableSettings
 from gridet.tables.sheets import FrameSheet, Sheet, select_rows
-from gridet.tables.units import Conversion
 from gridet.tables.values import numbers_in, station_ids, usual_mark
+from gridet.units import Conversion
 from gridet.variables import PLACE
 
 # Narrower than for dated rows, since Max and Min are names of places too.

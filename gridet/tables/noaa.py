@@ -16,8 +16,8 @@ from gridet.tables.files import open_text
 from gridet.tables.places import check_places
 from gridet.tables.settings import TableSettings
 from gridet.tables.sheets import Sheet
-from gridet.tables.units import conversion
 from gridet.tables.values import numbers_in, station_ids, usual_mark
+from gridet.units import conversion
 from gridet.variables import PLACE
 
 # Heading: variable, unit, missing code.

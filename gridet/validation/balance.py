@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gridet.analysis.coverage import polygon_weights, weighted_sums
 from gridet.errors import InputError
 from gridet.grid import cell_areas, read_boundary
+from gridet.grid.zones import polygon_weights, weighted_sums
 from gridet.mapping import Run
 from gridet.tables import TableSettings, read_stations
 from gridet.tables.aliases import parse_heading

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gridet.analysis.scores import Moments
+from gridet.analysis.statistics.scores import Moments
 from gridet.errors import InputError
 from gridet.forest import ForestSettings, train_forest
 from gridet.mapping import Run

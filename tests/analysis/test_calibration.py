@@ -7,12 +7,11 @@ import pytest
 from pytest import approx
 
 from gridet import InputError
-from gridet.analysis import calibration_fit
-from gridet.analysis.calibration import calibrate
-from gridet.analysis.calibration_sites import Sites
-from gridet.analysis.towers import read_towers, tower_et
+from gridet.analysis.calibration import calibrate, fitting
+from gridet.analysis.calibration.sites import Sites
 from gridet.physics import ModelSettings, model_error
 from gridet.stations import TableSettings, prepare_weather, read_stations, station_et
+from gridet.tables.towers import read_towers, tower_et
 
 FEW = ["US-SRM", "AU-Gin", "DE-Seh", "CN-Cha"]
 
@@ -56,7 +55,7 @@ def test_the_interval_covers_nine_months_in_ten(sites, settings):
 
 
 def test_neighbouring_towers_share_a_fold(sites):
-    fold, unit = calibration_fit.folds(sites)
+    fold, unit = fitting.folds(sites)
     fold = pd.Series(fold[0], sites.names)
     assert unit == "towers" and fold.nunique() == 10
     assert fold[["US-Me2", "US-Me3", "US-Me5", "US-Me6"]].nunique() == 1

@@ -5,7 +5,7 @@ import xarray as xr
 
 from gridet import InputError
 from gridet.analysis import compare
-from gridet.analysis.products import open_product
+from gridet.analysis.comparison.products import open_product
 from gridet.grid import monthly_totals
 
 

@@ -12,9 +12,9 @@ from pyproj import Geod
 
 from gridet import InputError
 from gridet.analysis import extract
-from gridet.analysis.coverage import polygon_weights
 from gridet.grid.geometry import Geometry
-from gridet.grid.source import Source
+from gridet.grid.rasters.source import Source
+from gridet.grid.zones import polygon_weights
 
 
 def layer(shapes, **fields):

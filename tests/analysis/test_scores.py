@@ -3,9 +3,9 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from gridet.analysis import scores
-from gridet.analysis.score_rows import series_moments
-from gridet.analysis.scores import Moments
+from gridet.analysis.comparison.score_rows import series_moments
+from gridet.analysis.statistics import scores
+from gridet.analysis.statistics.scores import Moments
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from gridet import InputError
-from gridet.analysis.towers import read_towers, tower_et
 from gridet.tables.settings import TableSettings
+from gridet.tables.towers import read_towers, tower_et
 
 JUNE = pd.date_range("2010-06-01", periods=30 * 48, freq="30min")
 DAYS = JUNE[::48]

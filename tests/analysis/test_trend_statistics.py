@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from gridet.analysis.kendall import mann_kendall
-from gridet.analysis.lines import fit_line
-from gridet.analysis.significance import false_discovery, pettitt, trend_classes
+from gridet.analysis.statistics.kendall import mann_kendall
+from gridet.analysis.statistics.lines import fit_line
+from gridet.analysis.statistics.significance import false_discovery, pettitt, trend_classes
 
 
 def test_ties_are_corrected():

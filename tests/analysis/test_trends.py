@@ -6,9 +6,9 @@ import xarray as xr
 from scipy import stats
 
 from gridet import InputError
-from gridet.analysis import class_areas, regional_series, regional_trends, tiles, trend
+from gridet.analysis import class_areas, regional_series, regional_trends, trend
 from gridet.analysis.periods import annual_totals, regional_mean, seasonal_totals
-from gridet.grid import open_stack
+from gridet.grid import cell_series, open_stack
 
 
 def test_periods_equal_xarray_and_lack_nothing_silently(noisy):
@@ -91,8 +91,8 @@ def test_shares_are_of_the_area_and_a_gap_is_not_a_dry_year(make_stack):
 
 def test_any_chunks_tiles_and_bands_give_the_same_result(noisy, monkeypatch):
     whole = trend(noisy, hamed_rao=True, seasonal=True)
-    monkeypatch.setattr(tiles, "TILE_VALUES", 500)
-    monkeypatch.setattr(tiles, "BAND_VALUES", 2500)
+    monkeypatch.setattr(cell_series, "TILE_VALUES", 500)
+    monkeypatch.setattr(cell_series, "BAND_VALUES", 2500)
     pieces = trend(noisy.chunk(time=50, lat=5, lon=5), hamed_rao=True, seasonal=True)
     xr.testing.assert_allclose(whole, pieces, rtol=1e-12)
 

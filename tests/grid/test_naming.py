@@ -1,6 +1,6 @@
 import pytest
 
-from gridet.grid.naming import calendar_months, date_in, dates_of_layers, extreme_in
+from gridet.grid.rasters.naming import calendar_months, date_in, dates_of_layers, extreme_in
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,9 @@ import rasterio
 import xarray as xr
 
 from gridet.errors import InputError
-from gridet.grid import RasterSettings, gathering, raster_files, read_ndvi, sample_ndvi
-from gridet.grid.source import Source
+from gridet.grid import RasterSettings, raster_files, read_ndvi, sample_ndvi
+from gridet.grid.layers import gathering
+from gridet.grid.rasters.source import Source
 
 MONTHS = pd.date_range("2001-01", "2002-12", freq="MS")
 CYCLE = np.linspace(0.1, 0.65, 12)

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from gridet import InputError
-from gridet.output.publishing import publish, publish_file, recover
+from gridet.publishing import publish, publish_file, recover
 
 
 def write(folder, command="simulate", **files):

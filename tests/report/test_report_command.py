@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 
-from gridet.output.publishing import published_at
+from gridet.publishing import published_at
 from gridet.report import find_analyses, report_run
 
 SMALL = "--region", "imsyrb", "--resolution", 40000

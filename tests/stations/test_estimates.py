@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gridet.analysis import scores
+from gridet.analysis.statistics import scores
 from gridet.physics import fao56
 from gridet.stations import station_et
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gridet import InputError
-from gridet.analysis import scores
+from gridet.analysis.statistics import scores
 from gridet.stations import filled_share, measured_weather, read_stations
 
 MEASURED = ["precip", "tmean", "tmax", "tmin", "rh", "wind", "pressure", "sunshine"]

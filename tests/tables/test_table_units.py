@@ -9,7 +9,7 @@ import pytest
 
 from gridet import InputError
 from gridet.tables.aliases import parse_heading
-from gridet.tables.units import UnitError, conversion
+from gridet.units import UnitError, conversion
 
 
 @pytest.mark.parametrize(

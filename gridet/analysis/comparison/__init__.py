@@ -1,0 +1,1 @@
+"""`gridet compare`."""

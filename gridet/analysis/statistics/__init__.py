@@ -1,0 +1,1 @@
+"""Scores, lines and tests that several commands share."""

@@ -1,0 +1,1 @@
+"""Input rasters, brought to a run's cells and stations."""

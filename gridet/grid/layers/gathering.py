@@ -1,0 +1,173 @@
+"""Reading just the needed windows of many sources into maps of cells, in bounded memory."""
+
+import mmap
+import os
+import tempfile
+import weakref
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from gridet.grid.geometry import Geometry
+from gridet.grid.layers.layering import Layering
+from gridet.grid.rasters.source import Source
+from gridet.parallel import thread_map
+
+Prepare = Callable[[Source, np.ndarray, np.ndarray], np.ndarray]
+
+BLOCK_VALUES = 2**22
+IN_MEMORY_VALUES = 2**25
+FILES_PER_TASK = 24
+
+
+class DiskArray:
+    """A float32 (layer, cell) array in a temporary file, which goes when the original of this object does."""
+
+    dtype = np.dtype(np.float32)
+
+    def __init__(self, shape: tuple[int, int]) -> None:
+        handle, name = tempfile.mkstemp(prefix="gridet-", suffix=".f32")
+        self.path, self.shape = Path(name), shape
+        weakref.finalize(self, self.path.unlink, missing_ok=True)
+        with os.fdopen(handle, "wb") as file:  # really written: a full disk would kill a process that maps it
+            for _ in range(shape[0]):
+                file.write(bytes(4 * shape[1]))
+
+    def __getitem__(self, key: Any) -> np.ndarray:
+        layers, cells = key if isinstance(key, tuple) else (key, slice(None))
+        numbers = np.arange(self.shape[0])[layers]
+        parts = [np.array(self._layer(number)[cells]) for number in np.atleast_1d(numbers)]
+        return np.stack(parts) if numbers.ndim else parts[0]
+
+    def __setitem__(self, key: Any, values: Any) -> None:
+        layers, cells = key if isinstance(key, tuple) else (key, slice(None))
+        for number, layer in zip(np.arange(self.shape[0])[layers], values, strict=True):
+            self._layer(number)[cells] = layer
+
+    def _layer(self, number: int) -> np.ndarray:
+        """Mapped a layer at a time, so that pages do not pile up in the process."""
+        start, size = 4 * int(number) * self.shape[1], 4 * self.shape[1]
+        lead = start % mmap.ALLOCATIONGRANULARITY
+        with self.path.open("r+b", buffering=0) as file:
+            pages = mmap.mmap(file.fileno(), lead + size, offset=start - lead)
+        return np.frombuffer(pages, self.dtype, offset=lead)
+
+
+def zeros(layers: int, cells: int) -> Any:
+    shape = (layers, cells)
+    return np.zeros(shape, np.float32) if layers * cells <= IN_MEMORY_VALUES else DiskArray(shape)
+
+
+def batches(count: int, values_each: int, most: int | None = None) -> list[slice]:
+    """Runs of items that hold about `BLOCK_VALUES` values."""
+    size = max(min(BLOCK_VALUES // max(values_each, 1), most or count), 1)
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+@dataclass
+class Gathered:
+    """Means as (map, cell), NaN where nothing was valid, and the weight of the valid pixels in each.
+
+    `reached` marks the cells within a source's extent; `ranges` has each source's least and most.
+    """
+
+    values: Any
+    weights: Any
+    reached: np.ndarray
+    ranges: dict[Source, tuple[float, float]] = field(default_factory=dict)
+
+
+def gather(
+    sources: Sequence[Source],
+    layering: Layering,
+    cells: int,
+    pieces_of: Callable[[Geometry], Iterable[Any]],
+    prepare: Prepare | None = None,
+    least_share: float = 0.0,
+) -> Gathered:
+    """Weighted means over each cell and each map's layers.
+
+    `pieces_of` gives windows with `rows`, `columns`, `pixels`, `cells` and `sums`. `prepare` may change
+    the values of a source's layers as they are read. A cell needs `least_share` of the layers to have a mean.
+    """
+    maps = len(layering.shares)
+    totals, weights = zeros(maps, cells), zeros(maps, cells)
+    result = Gathered(totals, weights, np.zeros(cells, bool))
+    groups: dict[Any, list[tuple[Source, np.ndarray]]] = {}
+    for source, slots in zip(sources, layering.slots, strict=True):
+        groups.setdefault(source.geometry.key, []).append((source, slots))
+    slots_each = int(np.count_nonzero(layering.shares, axis=1).max())
+
+    def add(piece: Any, group: _Group, batch: slice) -> list[tuple[Source, float, float]]:
+        total, weight, ranges = _sum_layers(piece, group, layering.shares[batch], prepare)
+        totals[batch, piece.cells] += total
+        weights[batch, piece.cells] += weight
+        return ranges
+
+    for members in groups.values():
+        group, most = _Group.of(members), max(FILES_PER_TASK * maps // len(members), 1)
+        for piece in pieces_of(members[0][0].geometry):
+            result.reached[piece.cells] = True
+            parts = batches(maps, max(piece.pixels, len(piece.cells)) * slots_each, most)
+            for source, low, high in chain.from_iterable(thread_map(partial(add, piece, group), parts)):
+                old = result.ranges.get(source, (np.nan, np.nan))
+                result.ranges[source] = (float(np.fmin(old[0], low)), float(np.fmax(old[1], high)))
+    _divide(totals, weights, layering, least_share)
+    return result
+
+
+@dataclass(frozen=True)
+class _Group:
+    """Sources on one geometry. For each of their layers: its source, its number there, and its slot."""
+
+    sources: list[Source]
+    owners: np.ndarray
+    layers: np.ndarray
+    slots: np.ndarray
+
+    @classmethod
+    def of(cls, members: list[tuple[Source, np.ndarray]]) -> Self:
+        counts = [len(slots) for _, slots in members]
+        owners, layers = np.repeat(range(len(counts)), counts), np.concatenate(list(map(np.arange, counts)))
+        return cls(
+            [source for source, _ in members], owners, layers, np.concatenate([slots for _, slots in members])
+        )
+
+
+def _sum_layers(
+    piece: Any, group: _Group, shares: np.ndarray, prepare: Prepare | None
+) -> tuple[np.ndarray, np.ndarray, list[tuple[Source, float, float]]]:
+    """One window's weighted sums and weights for some maps, and the range of each read."""
+    total, weight = np.zeros((2, len(shares), len(piece.cells)), np.float32)
+    needed, ranges = np.flatnonzero(shares.sum(axis=0)[group.slots]), []
+    for owner in np.unique(group.owners[needed]):
+        source, own = group.sources[owner], needed[group.owners[needed] == owner]
+        for part in batches(len(own), piece.pixels):
+            slots = group.slots[own[part]]
+            values = source.read(group.layers[own[part]].tolist(), piece.rows, piece.columns)
+            if prepare is not None:
+                values = prepare(source, slots, values)
+            ranges.append((source, np.fmin.reduce(values, None), np.fmax.reduce(values, None)))
+            sums, cover = piece.sums(values)
+            for target, layer in zip(*np.nonzero(shares[:, slots]), strict=True):
+                total[target] += shares[target, slots[layer]] * sums[layer]
+                weight[target] += shares[target, slots[layer]] * cover[layer]
+    return total, weight, ranges
+
+
+def _divide(totals: Any, weights: Any, layering: Layering, least_share: float) -> None:
+    """Turn sums into means. Shares of layers count against a cell's fullest map, as coasts are never full."""
+    parts, fullest = batches(*totals.shape), np.zeros(totals.shape[1], np.float32)
+    for batch in parts if least_share else ():
+        fullest = np.maximum(fullest, weights[batch].max(axis=0))
+    least_share *= 1 - 1e-4
+    for batch in parts:
+        weight, dated = weights[batch], layering.shares[batch].sum(axis=1, keepdims=True)
+        totals[batch] = totals[batch] / np.where(
+            (weight > least_share * fullest) & (dated >= least_share), weight, np.nan
+        )

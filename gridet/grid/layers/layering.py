@@ -1,0 +1,136 @@
+"""What an input's layers are (a series, a cycle, extremes or one map), and which feed each map of a run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gridet.errors import InputError
+from gridet.grid.geometry import transformer
+from gridet.grid.rasters.naming import MONTH_NAMES, calendar_months, extreme_in
+from gridet.grid.rasters.opening import describe
+from gridet.grid.rasters.source import Source
+from gridet.grid.rasters.timeline import Timeline, refuse_repeats
+
+# MODIS starts in February, so a series may fall this short of a run at either end.
+SPARE_MONTHS = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Layering:
+    """`shares[i, j]` is the weight of slot j in map i; `slots[s]` has the slot of each layer of source s.
+
+    `dim` is "time", "month", "extreme" or None. `days` is each slot's length, where the layers are dated.
+    """
+
+    dim: str | None
+    labels: Any
+    shares: np.ndarray
+    slots: list[np.ndarray]
+    days: np.ndarray | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def calendar_months(self) -> np.ndarray | None:
+        return {"time": getattr(self.labels, "month", None), "month": self.labels}.get(self.dim or "")
+
+
+def single_map(sources: Sequence[Source]) -> Layering:
+    """One layer, perhaps in tiles."""
+    for source in sources:
+        if len(source.labels) > 1:
+            raise InputError(f"{source.name} has {len(source.labels)} layers, and one is needed. Set `band`.")
+    return _undated(sources, None, ["the same place"], [0] * len(sources))
+
+
+def any_layering(sources: Sequence[Source], months: pd.DatetimeIndex, repeat: bool) -> Layering:
+    """Whichever form the layers have."""
+    names = _layer_names(sources)
+    depth = _depth(sources)
+    dates = {time for source in sources if source.times is not None for time in source.times.tolist()}
+    extremes = [extreme_in(name) for name in names]
+    if depth == 1 and len(dates) <= 1:
+        return single_map(sources)
+    if depth == 2 and set(extremes) == {"min", "max"}:
+        return _undated(sources, "extreme", ["min", "max"], [int(word == "max") for word in extremes])
+    if not dates and len(sources) == 1 and depth == 2:
+        return _undated(sources, "extreme", ["min", "max"], [0, 1])
+    if depth == 12 and (cycle := _cycle(sources, names, months)):
+        return cycle
+    return series(sources, months, repeat)
+
+
+def series(sources: Sequence[Source], months: pd.DatetimeIndex, repeat: bool) -> Layering:
+    """Dated layers, shared out to the run's months. With `repeat`, to every month of the series as well."""
+    timeline, name = Timeline.of(sources), describe(sources)
+    if timeline.step == "year":
+        raise InputError(f"{name} has one layer a year, which leaves out the seasons. Give monthly layers.")
+    own = timeline.months
+    lacking = max((months < own[0]).sum(), (months > own[-1]).sum())
+    if repeat and lacking:
+        months = months.union(own)
+    elif lacking > SPARE_MONTHS or not months.isin(own).any():
+        first, last = max(own[0], months[0]), min(own[-1], months[-1])
+        years = first.year + (first.month > 1 + SPARE_MONTHS), last.year - (last.month < 12 - SPARE_MONTHS)
+        shorten = f"Use --years {years[0]}-{years[1]}, give" if years[0] <= years[1] else "Give"
+        raise InputError(
+            f"{name} covers {own[0]:%Y-%m} to {own[-1]:%Y-%m}, but the run needs {months[0]:%Y-%m} to "
+            f"{months[-1]:%Y-%m}. {shorten} files for those years, or set repeat = true among its settings "
+            "to fill them with its mean seasonal cycle."
+        )
+    shares = timeline.shares(months)
+    years = pd.Series(shares.any(axis=1), months.year).groupby(level=0).agg(["any", "size"])
+    empty = years.index[~years["any"] & (years["size"] > SPARE_MONTHS)]
+    if len(empty) and not repeat:
+        raise InputError(
+            f"{name} has nothing for {', '.join(map(str, empty))}. Give files for those years, or set "
+            "repeat = true among its settings to fill them with its mean seasonal cycle."
+        )
+    return Layering("time", months, shares, timeline.periods, timeline.ends - timeline.starts)
+
+
+def _depth(sources: Sequence[Source]) -> int:
+    """The layers that lie over one place: tiles side by side do not add up."""
+    first = sources[0].geometry
+    depth = 0
+    for source in sources:
+        x, y = transformer(first.wkt, source.geometry.wkt).transform(first.x.mean(), first.y.mean())
+        west, south, east, north = source.geometry.bounds
+        depth += len(source.labels) * bool(west <= x <= east and south <= y <= north)
+    return depth
+
+
+def _layer_names(sources: Sequence[Source]) -> list[str]:
+    several = len({source.name for source in sources}) > 1
+    return [f"{Path(source.name).stem * several} {label}" for source in sources for label in source.labels]
+
+
+def _cycle(sources: Sequence[Source], names: list[str], months: pd.DatetimeIndex) -> Layering | None:
+    """Twelve layers, one for each calendar month. Dated ones are a series if they cover the run."""
+    stamps = np.array(
+        [time for source in sources if source.times is not None for time in source.times], "M8[M]"
+    )
+    numbers: list[int] | None = (stamps.astype(int) % 12 + 1).tolist()
+    notes = []
+    if len(stamps) == len(names) and len(set(numbers or ())) == 12:
+        if np.isin(months.values.astype(stamps.dtype), stamps).all():
+            return None
+        notes = [f"The twelve months from {stamps.min()} serve as the seasonal cycle of every year."]
+    elif len(stamps):  # dated by the years in a file's name, which its own labels outrank
+        numbers = calendar_months(names) if len(sources) == 1 else None
+    else:
+        in_order = all(len(source.labels) == 12 for source in sources)
+        numbers = calendar_months(names) or list(range(1, 13)) * len(sources) * in_order
+    if not numbers:
+        return None
+    layering = _undated(sources, "month", MONTH_NAMES, [number - 1 for number in numbers])
+    return replace(layering, labels=np.arange(1, 13), notes=notes)
+
+
+def _undated(sources: Sequence[Source], dim: str | None, labels: Sequence[str], order: list[int]) -> Layering:
+    slots = np.split(np.array(order), np.cumsum([len(source.labels) for source in sources])[:-1])
+    refuse_repeats(sources, slots, labels)
+    return Layering(dim, labels, np.eye(len(labels), dtype=np.float32), slots)

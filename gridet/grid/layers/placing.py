@@ -1,0 +1,121 @@
+"""An input raster on a run's grid: averaged, checked for cover, filled, and wrapped with its notes."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from gridet.errors import InputError
+from gridet.grid.cells import Grid
+from gridet.grid.geometry import Geometry, transformer
+from gridet.grid.layers.gathering import Gathered, batches, gather
+from gridet.grid.layers.holes import fill_from_neighbours, fill_in_time
+from gridet.grid.layers.layering import Layering
+from gridet.grid.rasters.opening import describe
+from gridet.grid.rasters.source import Source
+from gridet.grid.rasters.windows import lazy_windows, series_tiles
+from gridet.grid.settings import WGS84
+from gridet.variables import VARIABLES
+
+# Filling is for coasts, lakes and clouds. Past these shares of the region it would be invention.
+LEAST_REACHED = 0.98
+LEAST_VALID_CELLS = 0.7
+LEAST_VALID_VALUES = 0.3
+
+
+def gather_on_grid(sources: Sequence[Source], layering: Layering, grid: Grid, **options: Any) -> Gathered:
+    """Area means for the cells inside the region, in order. `options` go to `gather`."""
+    from gridet.grid.overlap import Footprints
+
+    footprints: dict[str, Footprints] = {}
+    rank = np.cumsum(grid.inside) - 1
+
+    def pieces_of(source: Geometry) -> Iterable[Any]:
+        if source.wkt not in footprints:
+            footprints[source.wkt] = Footprints(grid.geometry, source)
+        for piece in footprints[source.wkt].pieces(source, grid.inside):
+            yield replace(piece, cells=rank[piece.cells])
+
+    return gather(sources, layering, int(grid.inside.sum()), pieces_of, **options)
+
+
+def require_cover(sources: Sequence[Source], gathered: Gathered, grid: Grid) -> None:
+    """Refuse a raster whose extent leaves out part of the region."""
+    share = gathered.reached.mean()
+    if share >= LEAST_REACHED:
+        return
+    lon, lat, geometry = grid.lon[grid.inside], grid.lat[grid.inside], sources[0].geometry
+    x, y = transformer(WGS84, geometry.wkt).transform(lat.mean(), lon.mean())
+    west, south, east, north = geometry.bounds
+    if west <= x <= east and south <= y <= north and share < 0.5:
+        fix = "Longitude and latitude look swapped in the raster or the boundary: longitude must be x."
+    else:
+        fix = "Give a raster, or a folder of tiles, that covers all of it, and check the crs of both."
+    raise InputError(
+        f"{describe(sources)} covers {int(share * 100)}% of the region. It spans {geometry.describe()}; "
+        f"the region spans {grid.geometry.describe()}. {fix}"
+    )
+
+
+def finish(
+    variable: str,
+    sources: Sequence[Source],
+    layering: Layering,
+    values: Any,
+    grid: Grid,
+    notes: Sequence[str] = (),
+) -> xr.DataArray:
+    """Fill the holes in (map, cell) values, and wrap them with their `notes` and `coverage`."""
+    maps, cells = values.shape
+    valid_maps, valid_cells = np.zeros(maps), np.zeros(cells, bool)
+    for batch in batches(maps, cells):
+        valid = ~np.isnan(values[batch])
+        valid_maps[batch], valid_cells = valid.mean(axis=1), valid_cells | valid.any(axis=0)
+    if valid_cells.mean() < LEAST_VALID_CELLS or not _enough_maps(valid_maps, layering):
+        raise InputError(
+            f"{describe(sources)} has only {int(valid_maps.mean() * 100)}% of the values that the run needs, "
+            f"in {int(valid_cells.mean() * 100)}% of the region's cells. Give a fuller raster, state its "
+            "true `fill` if the no-data tag is wrong, or leave water out with a mask."
+        )
+    title, notes = VARIABLES[variable].long_name, [*layering.notes, *notes]
+    if valid_maps.min() < 1:
+        months, whole = layering.calendar_months, int((valid_maps == 0).sum())
+        if months is not None and (filled := fill_in_time(values, np.asarray(months))):
+            among = f", among them {whole} whole months," if whole > 1 else ""
+            notes.append(
+                f"{filled:,} of {maps * cells:,} {title} values{among} were missing, and were filled from "
+                "each cell's own seasonal cycle."
+            )
+        fill_from_neighbours(values, grid.inside)
+    if empty := (~valid_cells).sum():
+        notes.append(f"{empty:,} of {cells:,} cells had no {title}, and took the nearest cell's.")
+    attrs = VARIABLES[variable].attributes | {"notes": notes, "coverage": float(valid_maps.mean())}
+    read = partial(_spread, values, np.where(grid.inside, np.cumsum(grid.inside).reshape(grid.shape) - 1, -1))
+    if layering.dim == "time":
+        data = lazy_windows(read, (maps, *grid.shape), series_tiles(maps))
+    else:
+        data = read(np.arange(maps), slice(None), slice(None))
+    if layering.dim is None:
+        return grid.wrap(data[0], name=variable, attrs=attrs)
+    return grid.wrap(
+        data, (layering.dim,), coords={layering.dim: layering.labels}, name=variable, attrs=attrs
+    )
+
+
+def _enough_maps(valid_maps: np.ndarray, layering: Layering) -> bool:
+    """Whole maps may be missing only where the others show the seasons."""
+    if layering.calendar_months is None:
+        return bool(valid_maps.all())
+    months, present = np.asarray(layering.calendar_months), valid_maps > 0
+    return (
+        len(set(months[present])) >= len(set(months)) / 2 and valid_maps[present].mean() >= LEAST_VALID_VALUES
+    )
+
+
+def _spread(values: Any, ranks: np.ndarray, layers: Any, rows: Any, columns: Any) -> np.ndarray:
+    """A window of the maps whose (map, cell) `values` lie at `ranks`, which are -1 outside the region."""
+    cells = ranks[rows][:, columns]
+    return np.where(cells >= 0, np.stack([values[layer, cells] for layer in layers]), np.nan)

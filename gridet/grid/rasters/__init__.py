@@ -1,0 +1,1 @@
+"""Raster files and arrays, read as stacks of maps."""

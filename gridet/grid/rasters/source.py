@@ -1,0 +1,109 @@
+"""One raster file, whatever its format: where it lies, what its layers are, and how to read a window."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from gridet.errors import InputError
+from gridet.grid.geometry import Geometry
+from gridet.grid.rasters.windows import series_tiles
+from gridet.grid.settings import RasterSettings
+
+Layout = Literal["maps", "rows", "tiles"]
+Fetch = Callable[[Sequence[int], slice, slice], np.ndarray]
+
+# No quantity that gridet reads takes these values, so they are missing even where no tag says so.
+USUAL_FILLS = (-9999.0, -32767.0, -32768.0)
+HUGE = 1e19
+
+
+@dataclass(frozen=True)
+class Packing:
+    """How stored numbers become values. `scale` is None where neither the file nor the user gives one."""
+
+    scale: float | None = None
+    offset: float = 0.0
+    fills: tuple[float, ...] = ()
+    valid: tuple[float, float] | None = None
+
+    def restated(self, settings: RasterSettings) -> Self:
+        """With whatever the user states in place of the tags."""
+        return replace(
+            self,
+            scale=self.scale if settings.scale is None else settings.scale,
+            offset=self.offset if settings.offset is None else settings.offset,
+            fills=self.fills if settings.fill is None else (settings.fill,),
+        )
+
+    def decode(self, stored: np.ndarray, dtype: Any = np.float32) -> np.ndarray:
+        """Values, with NaN where they are missing. Where nothing changes, they are `stored` itself."""
+        with np.errstate(over="ignore"):
+            values = stored.astype(dtype, copy=False)
+            fills = np.array([*self.fills, *USUAL_FILLS]).astype(dtype)
+        low, high = (limit.reduce(values, None, initial=np.nan) for limit in (np.fmin, np.fmax))
+        least, most = self.valid or (-HUGE, HUGE)
+        fills, beyond = fills[(fills >= low) & (fills <= high)], low < least or high > most
+        if values is stored and (len(fills) or beyond or self.scale is not None or self.offset):
+            values = values.copy()
+        for fill in fills:
+            values[values == fill] = np.nan
+        if beyond:
+            values[(values < least) | (values > most)] = np.nan
+        if self.scale is not None:
+            values *= self.scale
+        if self.offset:
+            values += self.offset
+        return values
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Layers on one geometry. `labels` names each layer, and `times` dates each, where that is known.
+
+    `fetch` reopens the file at each call, so a source can be sent to another process.
+    `layout` is what can be read cheaply: whole "maps", bands of "rows" through all layers, or "tiles".
+    """
+
+    name: str
+    variable: str
+    geometry: Geometry
+    fetch: Fetch
+    dtype: np.dtype
+    packing: Packing
+    labels: tuple[str, ...]
+    times: np.ndarray | None = None
+    attrs: dict[str, Any] = field(default_factory=dict)
+    layout: Layout = "maps"
+
+    def __post_init__(self) -> None:
+        if not self.geometry.crs.is_geographic:
+            return
+        x, y = self.geometry.x, self.geometry.y
+        if max(np.abs(x).max(), np.abs(y).max()) > 720:
+            raise InputError(
+                f"{self.name} claims to be in degrees, but has coordinates such as ({x[0]:.0f}, {y[0]:.0f}). "
+                "State its true crs, such as EPSG:32649."
+            )
+        if np.abs(y).max() > 90.5:
+            raise InputError(
+                f"{self.name} has latitudes from {y.min():.1f} to {y.max():.1f}, so longitude and "
+                "latitude look swapped. Save it again with longitude as x and latitude as y."
+            )
+
+    def read(self, layers: Sequence[int], rows: slice, columns: slice) -> np.ndarray:
+        """A window as float32 (layer, y, x), in stored order, which the caller may change."""
+        return self.packing.decode(self.fetch(layers, rows, columns))
+
+
+def block_layout(height: int, width: int, count: int) -> Layout:
+    """For `count` layers in blocks of this size: a block is unpacked again for each tile that it meets."""
+    return "tiles" if max(height, width) <= max(2 * series_tiles(count)[1], 32) else "maps"
+
+
+def missing_crs(name: str) -> InputError:
+    return InputError(
+        f"{name} has no coordinate system. State its crs in the settings (EPSG:4326 for longitude and "
+        "latitude), or assign one with `gdal_edit -a_srs` or, in QGIS, Assign Projection."
+    )

@@ -1,0 +1,1 @@
+"""Shapefiles, GeoPackages and GeoJSON, read as polygons and points."""
