@@ -1,5 +1,5 @@
+from .actual import add_actual_et as add_actual_et
 from .changes import filled_share as filled_share
-from .evaporation import add_actual_et as add_actual_et
 from .panel import Panel as Panel
 from .results import Readings as Readings
 from .results import StationResults as StationResults

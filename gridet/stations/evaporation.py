@@ -1,11 +1,9 @@
-"""Evaporation terms for station rows, and actual ET for a monthly table."""
+"""Evaporation terms for station rows."""
 
 import numpy as np
-import pandas as pd
 
-from gridet.physics import ModelSettings, actual_et, fao56
+from gridet.physics import fao56
 from gridet.physics.rates import rates_under
-from gridet.stations.panel import Panel
 from gridet.stations.records import DAY_NUMBERS, DAYS, Records
 
 RATES = ("eto", "eto_hargreaves", "ee", "epa")
@@ -48,16 +46,3 @@ def _soil_heat(tmean: np.ndarray, station: np.ndarray, look_ahead: bool) -> np.n
     previous = np.r_[np.nan, np.where(adjacent, tmean[:-1], np.nan)]
     following = np.r_[np.where(adjacent & look_ahead, tmean[1:], np.nan), np.nan]
     return fao56.monthly_soil_heat(previous, tmean, following).astype(np.float32)
-
-
-def add_actual_et(monthly: pd.DataFrame, model: ModelSettings) -> pd.DataFrame:
-    """`monthly` with `beta_c`, `et` and `extra_water`. Its `ndvi` column is used if there is one."""
-    panel = Panel.of(monthly, "month")
-    inputs = {
-        name: panel.spread(name) for name in ("precip", "ee", "epa", "tmean", "ndvi") if name in monthly
-    }
-    result = actual_et(months=panel.times, **inputs, settings=model)
-    columns = ("beta_c", "et", "extra_water")
-    return monthly.assign(
-        **{name: panel.gather(getattr(result, name)).astype(np.float32) for name in columns}
-    )

@@ -7,7 +7,7 @@ import pandas as pd
 
 from gridet.errors import InputError
 from gridet.physics import ModelSettings
-from gridet.stations.evaporation import add_actual_et
+from gridet.stations.actual import add_actual_et
 from gridet.stations.settings import WeatherSettings
 from gridet.stations.weather import Years, prepare_weather
 from gridet.tables.places import listing
