@@ -13,6 +13,8 @@ COLUMNS = (
     *("sunshine", "radiation", "ndvi"),
 )
 ONLY_IF_GIVEN = ("sunshine", "ndvi")
+# What the table says of a station's land is passed on as it is.
+LAND = ("cover", "irrigated")
 
 
 def tabulate(
@@ -60,4 +62,6 @@ def _frame(records: Records, rows: np.ndarray | slice, values: dict[str, np.ndar
         "date": records.by_date(records.calendar, rows),
     }
     places = records.for_each(lambda name: records.place(name, rows), PLACE)
-    return pd.DataFrame(keys | places | values, copy=False)
+    table = records.table
+    land = {name: table[name].array.take(records.source[rows]) for name in LAND if name in table}
+    return pd.DataFrame(keys | places | land | values, copy=False)

@@ -36,12 +36,14 @@ def prepare_weather(
     readings: Readings,
     settings: WeatherSettings | None = None,
     *,
+    baseline: Years | None = None,
     years: Years | None = None,
     daily: bool = False,
 ) -> StationWeather:
     """Check, fill and estimate the weather, and add reference and potential evaporation.
 
-    `years` (first, last) cuts the result; the whole record still serves as each station's climate.
+    `baseline` (first, last year) gives each station's climate, by default the whole record. `years` only cuts
+    the result.
     """
     settings = settings or WeatherSettings()
     if daily and readings.step != "day":
