@@ -7,7 +7,7 @@ import click
 
 from gridet_cli.options import execution_options, out_option, result_folder
 from gridet_cli.stack_options import figures_option, raster_options, raster_settings
-from gridet_cli.table_options import table_options, table_values
+from gridet_cli.table_options import table_options_but_variable, table_values
 
 
 @click.command("decompose", short_help="Split a series or a stack into oscillations.")
@@ -52,7 +52,7 @@ from gridet_cli.table_options import table_options, table_values
 @figures_option
 @execution_options
 @raster_options("the input", unit="--stack-unit")
-@table_options
+@table_options_but_variable
 def command(
     sources: tuple[str, ...],
     method: str,
@@ -70,7 +70,7 @@ def command(
     from gridet.parallel import execution
     from gridet.publishing import publish
 
-    table, raster = table_values(options), raster_settings(options)
+    raster, table = raster_settings(options), table_values(options)
     options = {name: value for name, value in options.items() if value is not None}
     folder = result_folder(out, sources[0], "decompose")
     on_grid = is_stack(sources)

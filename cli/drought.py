@@ -8,7 +8,7 @@ import click
 
 from gridet_cli.options import EXISTING, execution_options, out_option, result_folder
 from gridet_cli.stack_options import figures_option
-from gridet_cli.table_options import table_options, table_values
+from gridet_cli.table_options import table_options_but_variable, table_values
 
 
 def _listed(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> list[str] | None:
@@ -49,7 +49,9 @@ def _named(products: tuple[str, ...]) -> dict[str, str]:
 @click.option("--select", metavar="FIELD=VALUE", help="Pick features of the boundary.")
 @click.option("--satellite", multiple=True, help="Gridded rain to compare with the gauges. Repeatable.")
 @click.option("--pet", help="Gridded potential ET, for SPEI from gridded rain.")
-@click.option("--variable", help="The name of rain in a stack.")
+@click.option(
+    "--variable", help="The name of rain in a stack; `precip` for a table with a column a month or station."
+)
 @click.option("--rain-unit", help="Its unit, such as mm/day, if the file has none or a wrong one.")
 @click.option("--crs", help="The stack's coordinate system, if the file has none.")
 @click.option("--start", metavar="YYYY-MM", help="The first month of a GeoTIFF whose bands have no dates.")
@@ -57,7 +59,7 @@ def _named(products: tuple[str, ...]) -> dict[str, str]:
     "--config", type=EXISTING, help="A config.toml, for [table], [weather], [model] and [rain_raster]."
 )
 @figures_option
-@table_options
+@table_options_but_variable
 @execution_options
 def command(inputs: tuple[str, ...], out: Path | None, figures: str | None, **options: Any) -> None:
     """Compute drought indices from a station table, a run folder or gridded rain.

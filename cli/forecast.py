@@ -7,7 +7,7 @@ import click
 
 from gridet_cli.options import execution_options, out_option, result_folder
 from gridet_cli.stack_options import figures_option, raster_options, raster_settings
-from gridet_cli.table_options import table_options, table_values
+from gridet_cli.table_options import table_options_but_variable, table_values
 
 
 @click.command("forecast", short_help="Forecast stations or cells, with intervals.")
@@ -56,7 +56,7 @@ from gridet_cli.table_options import table_options, table_values
 @out_option("forecast")
 @figures_option
 @execution_options
-@table_options
+@table_options_but_variable
 def command(
     sources: tuple[str, ...],
     out: Path | None,

@@ -38,7 +38,7 @@ def command(config: Path | None, resume: bool, **options: Any) -> None:
 def _summary(run: "Run", resume: bool) -> list[str]:
     from gridet.publishing import published_files
     from gridet.report.quality import changed_values
-    from gridet.tables.places import listing
+    from gridet.wording import listing
 
     record = run.record
     used, figures, tiles = record["used"], record["summary"], record["tiles"]

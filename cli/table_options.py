@@ -50,6 +50,15 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "decimal": {"type": click.Choice([".", ","]), "help": "For numbers that fit both decimal marks."},
     "encoding": {"metavar": "NAME", "help": "Text encoding, such as cp1252 or gbk. Default: UTF-8."},
     "sheet": {"metavar": "NAME", "help": "The one sheet of a workbook to read."},
+    "variable": {
+        "metavar": "NAME",
+        "help": "What a table with a column for each month or station holds, such as precip.",
+    },
+    "accept": {
+        "multiple": True,
+        "metavar": "[STATION:]VARIABLE",
+        "help": "Take an odd record as real, as in 1428:precip or 2331:place. Repeatable.",
+    },
 }
 
 
@@ -59,6 +68,8 @@ def some_table_options(*names: str) -> Decorator:
 
 
 table_options = some_table_options(*_OPTIONS)
+# For commands whose own --variable serves stacks and tables alike.
+table_options_but_variable = some_table_options(*(name for name in _OPTIONS if name != "variable"))
 
 
 def table_values(options: dict[str, Any]) -> dict[str, Any]:

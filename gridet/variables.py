@@ -60,3 +60,9 @@ _OTHER = (
 VARIABLES = {variable.name: variable for variable in (*_PLACE, *_WEATHER, *_OTHER)}
 PLACE = tuple(variable.name for variable in _PLACE)
 WEATHER = tuple(variable.name for variable in _WEATHER)
+LAND = ("cover", "irrigated")
+# The IGBP classes, in the order of their numbers 1 to 17.
+COVERS = (
+    "ENF", "EBF", "DNF", "DBF", "MF", "CSH", "OSH", "WSA", "SAV", "GRA", "WET", "CRO", "URB", "CVM", "SNO",
+    "BSV", "WAT",
+)  # fmt: skip

@@ -9,8 +9,8 @@ import xarray as xr
 from gridet.errors import InputError
 from gridet.grid import monthly_totals, step_of
 from gridet.timesteps import period_ends
+from gridet.units import parse_water_unit, to_millimetres
 from gridet.variables import VARIABLES
-from gridet.water import parse_water_unit, to_millimetres
 
 Aggregate = Literal["total", "mean"]
 

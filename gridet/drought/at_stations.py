@@ -16,7 +16,7 @@ from gridet.drought.results import Drought, area_table, regional_indices
 from gridet.drought.saved_fit import fit_notes, joined, reuse_fit
 from gridet.drought.settings import DroughtSettings
 from gridet.drought.thiessen import Thiessen
-from gridet.tables.places import listing
+from gridet.wording import listing
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame

@@ -21,8 +21,8 @@ from gridet.forecast.tally import Tally, score_table
 from gridet.parallel import thread_map
 from gridet.progress import track
 from gridet.settings import suggestion
-from gridet.tables.places import listing
 from gridet.variables import VARIABLES
+from gridet.wording import listing
 
 HISTORY_HORIZONS = 5
 # Joins stations' tables, with a column of their names if there are several.

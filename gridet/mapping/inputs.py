@@ -15,8 +15,8 @@ from gridet.mapping.regions import with_inputs
 from gridet.mapping.vegetation import ndvi_at_stations
 from gridet.physics.sphere import on_sphere
 from gridet.stations import StationWeather, prepare_weather
-from gridet.tables.places import listing
 from gridet.tables.reading import Readings, read_stations
+from gridet.wording import listing
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame

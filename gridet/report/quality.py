@@ -7,7 +7,7 @@ import pandas as pd
 from gridet.mapping import Run
 from gridet.report.parts import Columns, Table
 from gridet.report.wording import capital, number, variable
-from gridet.tables.places import listing
+from gridet.wording import listing
 
 
 def input_rows(run: Run) -> list[tuple[str, str, str]]:

@@ -15,7 +15,7 @@ from gridet.sources.gauges import month_of, read_gauge
 from gridet.sources.radiation import even_radiation
 from gridet.sources.rain import complete_rain, shared_totals, usual_ratio
 from gridet.sources.service import Years, overlap
-from gridet.tables.places import listing
+from gridet.wording import listing
 
 COLUMNS = ["precip", "tmean", "tmax", "tmin", "dewpoint", "wind", "pressure", "radiation"]
 ORIGINS = pd.CategoricalDtype(["gsod", "ghcn", "dry", "gsod+power", "power"])

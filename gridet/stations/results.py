@@ -10,8 +10,8 @@ from gridet.physics import ModelSettings
 from gridet.stations.actual import add_actual_et
 from gridet.stations.settings import WeatherSettings
 from gridet.stations.weather import Years, prepare_weather
-from gridet.tables.places import listing
 from gridet.tables.reading import Readings, Source, TableSettings, read_stations
+from gridet.wording import listing
 
 AddNdvi = Callable[[pd.DataFrame], pd.DataFrame]
 

@@ -9,6 +9,7 @@ from gridet.settings import suggestion
 from gridet.tables.aliases import MEANINGS, compact, parse_heading, plain, rank
 from gridet.tables.settings import TableSettings
 from gridet.tables.sheets import Sheet
+from gridet.variables import LAND
 
 DATE_PARTS = ("year", "month", "day", "day_of_year")
 KNOWN = tuple(dict.fromkeys(MEANINGS.values()))
@@ -28,7 +29,7 @@ class Column:
 def meaning_of(name: str, keep: Collection[str] = ()) -> str | None:
     """The variable that users mean by `name` in an option."""
     kept = next((extra for extra in keep if plain(extra) == plain(name)), None)
-    return kept or (name if name in KNOWN else parse_heading(name).meaning)
+    return kept or (name if name in (*KNOWN, *LAND) else parse_heading(name).meaning)
 
 
 def named_columns(settings: TableSettings, keep: Collection[str] = ()) -> dict[str, str]:

@@ -18,11 +18,12 @@ from gridet.tables.fluxnet import FLUXNET_SOURCES, is_fluxnet, read_fluxnet
 from gridet.tables.header import holds_values
 from gridet.tables.noaa import GHCN_SOURCES, GSOD_SOURCES, is_ghcn, is_gsod, read_ghcn, read_gsod
 from gridet.tables.parts import POWER_RAIN, Part, date_columns, number_type, read_part
-from gridet.tables.places import add_places, listing
+from gridet.tables.places import add_places
 from gridet.tables.presets import preset_for
 from gridet.tables.settings import TableSettings
 from gridet.tables.sheets import Sheet
-from gridet.variables import PLACE, VARIABLES
+from gridet.variables import LAND, PLACE, VARIABLES
+from gridet.wording import listing
 
 
 def open_file(path: Path, settings: TableSettings) -> list[Sheet] | Path:
@@ -108,7 +109,12 @@ def _read_sheet(
             others.remove(only := series[0])
             columns |= match_columns(sheet, {}, [parse_heading(only).name])
     _require_noaa_units(sheet, columns, settings)
-    part = read_part(sheet, columns, settings, sites, until)
+    land = match_columns(sheet, named, [name for name in LAND if name not in columns])
+    part = read_part(sheet, columns, settings, sites, until, land)
+    for name, column in land.items():
+        if name in part.columns and column.heading in others:
+            others.remove(column.heading)
+            part.sources.append((column.heading, name, "", "--column" if column.named else "its name"))
     if preset is not None:
         part.sources = [
             (heading, name, unit, how if name in settings.column else "the service's format")

@@ -1,5 +1,6 @@
 """Small tables that users bring: sites, points, towers, runoff."""
 
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -12,14 +13,15 @@ from gridet.tables.columns import find_heading, match_columns, named_columns
 from gridet.tables.converting import Converter
 from gridet.tables.delimited import open_sheets
 from gridet.tables.files import WORKBOOKS, find_files
+from gridet.tables.land import read_land
 from gridet.tables.noaa import read_ghcn_sites
 from gridet.tables.parts import rows_where
-from gridet.tables.places import listing
 from gridet.tables.settings import TableSettings
 from gridet.tables.sheets import FrameSheet, Sheet, select_rows
 from gridet.tables.values import numbers_in, station_ids, usual_mark
 from gridet.units import Conversion
-from gridet.variables import PLACE
+from gridet.variables import LAND, PLACE
+from gridet.wording import listing
 
 # Narrower than for dated rows, since Max and Min are names of places too.
 _TOTALS = r"(?:grand )?(?:totals?|sum|summe|mean|average|合计|总计|平均):?"
@@ -90,7 +92,7 @@ def read_places(path: Path | str | pd.DataFrame, settings: TableSettings | None 
 
 
 def read_sites(source: Path | str | pd.DataFrame, settings: TableSettings) -> pd.DataFrame:
-    """As `read_places`, with each site's `name` and `wind_height` where the table has them."""
+    """As `read_places`, with each site's `name`, `wind_height` and land where the table has them."""
     if isinstance(source, pd.DataFrame):
         return sites_in(FrameSheet(source), settings)
     if Path(source).suffix.lower() not in WORKBOOKS and (sites := read_ghcn_sites(Path(source))) is not None:
@@ -101,7 +103,7 @@ def read_sites(source: Path | str | pd.DataFrame, settings: TableSettings) -> pd
 
 def _place_names(sheet: Sheet, settings: TableSettings) -> dict[str, str]:
     """The names that users gave, and a GIS export's x and y where there are no others."""
-    named = {name: heading for name, heading in settings.column.items() if name in ("station", *PLACE)}
+    named = {name: heading for name, heading in settings.column.items() if name in ("station", *PLACE, *LAND)}
     meanings = {parse_heading(name).meaning for name in sheet.names}
     axes = {} if {"lon", "lat"} & meanings else {"lon": "x", "lat": "y"}
     return axes | named_columns(settings.model_copy(update={"column": named}))
@@ -122,7 +124,9 @@ def sites_in(sheet: Sheet, settings: TableSettings) -> pd.DataFrame:
     names = [index for name in STATION_NAMES.split() for index in find_heading(sheet, name)]
     labels |= {"name": names[0]} if names else {}
     types = {column.index: "float64" for column in columns.values()}
-    cells = sheet.cells(types | dict.fromkeys(labels.values(), "text"))
+    land = match_columns(sheet, _place_names(sheet, settings), LAND)
+    texts = [*labels.values(), *(column.index for column in land.values())]
+    cells = sheet.cells(types | dict.fromkeys(texts, "text"))
     if "station" in labels:
         cells = select_rows(cells, ~rows_where(cells[labels["station"]], _TOTALS))
     usual = usual_mark({index: cells[index] for index in types}, settings)
@@ -130,7 +134,9 @@ def sites_in(sheet: Sheet, settings: TableSettings) -> pd.DataFrame:
         name: numbers_in(sheet, column.index, cells[column.index], name, settings, usual)
         for name, column in columns.items()
     }
-    sites = pd.DataFrame(Converter(sheet.label, settings).places(values, columns))
+    sites = pd.DataFrame(
+        Converter(sheet.label, settings).places(values, columns) | read_land(sheet, land, cells, Counter())
+    )
     for name, index in labels.items():
         sites[name] = pd.Series(station_ids(cells[index])).astype("str")
     sites = sites.dropna(subset=["lon", "lat"], how="all")

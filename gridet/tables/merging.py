@@ -7,7 +7,7 @@ from gridet.errors import InputError
 from gridet.parallel import thread_map
 from gridet.tables.dates import DATE_TYPES, DAY
 from gridet.tables.parts import Part, number_type
-from gridet.tables.places import listing
+from gridet.wording import listing
 
 # How far two files may differ on one station's place: rounding, a survey, or an airport beside a town.
 _SAME_PLACE = {"lon": 0.2, "lat": 0.2, "elevation": 200}

@@ -13,6 +13,7 @@ from gridet.tables.aliases import plain
 from gridet.tables.columns import DATE_PARTS, Column
 from gridet.tables.converting import Converter
 from gridet.tables.dates import ORDERS, Step, assemble_dates, month_number, parse_dates
+from gridet.tables.land import read_land
 from gridet.tables.places import add_places
 from gridet.tables.settings import TableSettings
 from gridet.tables.sheets import Sheet, another_table, is_text, select_rows, start_with_digits
@@ -37,6 +38,7 @@ class Part:
     notes: Counter[str] = field(default_factory=Counter)
     unused: list[str] = field(default_factory=list)
     has_ids: bool = True
+    kept: tuple[str, ...] = ()
 
 
 def one_station(name: str, rows: int) -> pd.Categorical:
@@ -60,6 +62,7 @@ def read_part(
     settings: TableSettings,
     sites: pd.DataFrame | None = None,
     until: np.datetime64 | None = None,
+    land: dict[str, Column] | None = None,
 ) -> Part:
     """Read the matched `columns`. Rows after `until` go before any value is judged."""
     dating = date_columns(columns)
@@ -71,6 +74,7 @@ def read_part(
     labels = [name for name in ("station", *dating, POWER_RAIN) if name in columns]
     types = {column.index: number_type(name) for name, column in measured.items()}
     kinds = {columns[name].index: "text" for name in labels}
+    kinds |= {column.index: "text" for column in (land or {}).values()}
     uses = Counter(column.index for column in columns.values())
     if dating == ["date"] and (at := columns["date"].index) in sheet.iso_dates and uses[at] == 1:
         kinds[at] = "date32"
@@ -91,6 +95,7 @@ def read_part(
             values[name] = numbers.astype(number_type(name), copy=uses[column.index] > 1)
     stations = _stations(sheet, columns, cells)
     from_power = POWER_RAIN in columns and rows_where(cells[columns[POWER_RAIN].index], r"(?:gsod\+)?power")
+    of_land = read_land(sheet, land or {}, cells, notes)
     del cells
     part = Part(
         sheet.label,
@@ -104,9 +109,10 @@ def read_part(
         ],
         notes,
         has_ids=stations is not None,
+        kept=tuple(measured),
     )
     converter = Converter(sheet.label, settings, dates, step == "month")
-    part.columns = converter.places(values, measured)
+    part.columns = converter.places(values, measured) | of_land
     if "wind" in measured and measured["wind"].height and "wind_height" not in part.columns:
         part.columns["wind_height"] = np.full(len(dates), measured["wind"].height, np.float32)
     if sites is not None and len(sites) == 1 and stations is None:

@@ -6,14 +6,8 @@ import pandas as pd
 from gridet.errors import InputError
 from gridet.tables.settings import TableSettings
 from gridet.tables.spellings import loose_id
-from gridet.variables import PLACE, VARIABLES
-
-
-def listing(names: list[str], most: int = 5) -> str:
-    """The first few names, and a count of the rest."""
-    return ", ".join(str(name)[:200] for name in names[:most]) + (
-        f" and {len(names) - most:,} more" if len(names) > most else ""
-    )
+from gridet.variables import LAND, PLACE, VARIABLES
+from gridet.wording import listing
 
 
 def check_places(columns: dict[str, np.ndarray], headings: dict[str, str], where: str) -> None:
@@ -63,12 +57,12 @@ def add_places(
 ) -> None:
     """Put into `columns` what the sites and the settings give. They replace the table's own places."""
     rows = None if sites is None else site_rows(sites, stations.categories)
-    for name in (*PLACE, "wind_height"):
+    for name in (*PLACE, "wind_height", *LAND):
         kind = np.float32 if name == "wind_height" else np.float64
         if rows is not None and name in rows and rows[name].notna().any():
             given = rows[name].to_numpy(kind)[stations.codes]
             columns[name] = np.where(np.isnan(given), columns.get(name, kind("nan")), given)
-        value = getattr(settings, name)
+        value = getattr(settings, name, None)
         if name == "wind_height" and name in columns and value is not None:
             columns[name] = np.nan_to_num(columns[name], nan=value)
         elif value is not None:
@@ -77,9 +71,9 @@ def add_places(
             )
 
 
-def complete_places(table: pd.DataFrame, required: bool, where: str) -> None:
-    """Give rows without a place that of their station's neighbouring rows, in place."""
-    for name in (*PLACE, "wind_height"):
+def complete_places(table: pd.DataFrame, land: list[str], required: bool, where: str) -> None:
+    """Fill gaps in the place, and in the columns `land`, from the station's other rows, in place."""
+    for name in (*PLACE, "wind_height", *land):
         if name in table and table[name].hasnans:
             by_station = table[name].groupby(table["station"], observed=True)
             table[name] = by_station.ffill().fillna(by_station.transform("first"))

@@ -21,15 +21,17 @@ from gridet.tables.dates import DAY, Step
 from gridet.tables.delimited import NoTableError
 from gridet.tables.files import WORKBOOKS, check_size, find_files
 from gridet.tables.formats import has_dates, open_file, read_source
+from gridet.tables.land import cover_codes
 from gridet.tables.layout import has_places, read_sites, sites_in
 from gridet.tables.merging import merge_parts
 from gridet.tables.noaa import read_ghcn_sites
 from gridet.tables.parts import POWER_RAIN, Part
-from gridet.tables.places import complete_places, listing
+from gridet.tables.places import complete_places
 from gridet.tables.settings import TableSettings
 from gridet.tables.sheets import FrameSheet, Sheet
-from gridet.tables.spellings import join_spellings, lookalikes
-from gridet.variables import PLACE, VARIABLES, WEATHER
+from gridet.tables.spellings import join_spellings, lookalikes, loose_id
+from gridet.variables import LAND, PLACE, VARIABLES, WEATHER
+from gridet.wording import listing
 
 __all__ = ["Readings", "Source", "TableSettings", "read_stations"]
 
@@ -50,13 +52,21 @@ class Readings:
     notes: list[str]
     files: list[Path]
     unused: list[str] = field(default_factory=list)
+    accepted: tuple[str, ...] = ()
+    kept: tuple[str, ...] = ()
+
+    def accepts(self, station: str, variable: str) -> bool:
+        """Whether `--accept` vouches for this station's `variable`, or for its "place"."""
+        entries = (entry.rpartition(":") for entry in self.accepted)
+        return any(name == variable and whose in ("", str(station)) for whose, _, name in entries)
 
     @property
     def series(self) -> list[str]:
         """The columns that hold measurements, not the station, its place or the date."""
-        return [
-            name for name in self.table if name not in ("station", "date", "wind_height", POWER_RAIN, *PLACE)
-        ]
+        # A column called cover is a series, of cloud perhaps, only where it was asked for and has numbers.
+        land = [name for name in LAND if name in self.table and name not in self.kept]
+        others = ("station", "date", "wind_height", POWER_RAIN, *PLACE, *land)
+        return [name for name in self.table if name not in others]
 
     @property
     def has_temperature(self) -> bool:
@@ -111,7 +121,8 @@ def read_stations(
         columns=["column", "meaning", "unit", "how"],
     )
     _check_settings(settings, keep, records, columns, unused, where)
-    if not set(names) - {*PLACE, "wind_height"}:
+    kept = tuple(name for name in LAND if name in names and any(name in part.kept for part in parts))
+    if not set(names) - {*PLACE, "wind_height", *LAND} and not kept:
         raise _nothing_to_read(where, keep, unused)
     step = _common_step(parts)
     _name_stations(parts)
@@ -128,8 +139,26 @@ def read_stations(
             f"These ids were read as different stations, although they look alike: {listing(alike, 8)}."
         )
     _check_table(table, step, settings, where)
-    complete_places(table, need_place, where)
-    return Readings(table, step, columns, notes, files, unused)
+    complete_places(table, [name for name in LAND if name not in kept], need_place, where)
+    if "cover" in table and "cover" not in kept:
+        table["cover"] = cover_codes(table["cover"])
+    accepted = _accepted(settings.accept, table["station"].cat.categories, where)
+    return Readings(table, step, columns, notes, files, unused, accepted, kept)
+
+
+def _accepted(entries: list[str], stations: pd.Index, where: str) -> tuple[str, ...]:
+    """The entries of --accept, with each station under its id in the table."""
+    ids = {loose_id(station): station for station in stations} if entries else {}
+    accepted = []
+    for whose, colon, name in (entry.rpartition(":") for entry in entries):
+        station = whose if not whose or whose in stations else ids.get(loose_id(whose))
+        if station is None:
+            raise InputError(
+                f"--accept {whose}:{name}: {where} has no station '{whose}'. Its stations are "
+                f"{listing(list(stations))}."
+            )
+        accepted.append(f"{station}{colon}{name}")
+    return tuple(accepted)
 
 
 def _sort_out(
@@ -184,7 +213,7 @@ def _check_settings(
     sheets = [record for record in records if isinstance(record, Sheet)]
     headings = list(dict.fromkeys(name for sheet in sheets for name in sheet.names if name))
     for meaning, heading in named_columns(settings, keep).items():
-        in_sites = settings.sites is not None and meaning in ("station", *PLACE)
+        in_sites = settings.sites is not None and meaning in ("station", *PLACE, *LAND)
         if heading and not in_sites and not any(find_heading(sheet, heading) for sheet in sheets):
             raise InputError(
                 f"{where} has no column '{heading}', for {meaning}. Its columns are {listing(headings, 25)}."

@@ -6,7 +6,9 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
-from gridet.settings import Settings
+from gridet.settings import Settings, suggestion
+from gridet.tables.aliases import parse_heading
+from gridet.variables import WEATHER
 
 
 class TableSettings(Settings):
@@ -49,11 +51,34 @@ class TableSettings(Settings):
         default=None, description="Text encoding, such as cp1252 or gbk. Default: UTF-8."
     )
     sheet: str | None = Field(default=None, description="The one sheet of a workbook to read.")
+    variable: str | None = Field(
+        default=None,
+        description="What a table with a column for each month or station holds, such as precip.",
+    )
+    accept: list[str] = Field(
+        default=[],
+        description='Odd records that are real, such as ["precip", "1428:wind", "2331:place"].',
+    )
 
     @field_validator("missing", "trace", mode="before")
     @classmethod
     def _as_words(cls, codes: Any) -> list[str]:
         return [str(code).strip() for code in (codes if isinstance(codes, list | tuple) else [codes])]
+
+    @field_validator("accept", mode="before")
+    @classmethod
+    def _known_subjects(cls, entries: Any) -> list[str]:
+        """Each entry as `VARIABLE` or `STATION:VARIABLE`, under gridet's name for the variable."""
+        accepted, known = [], [*WEATHER, "ndvi", "place"]
+        for entry in entries if isinstance(entries, list | tuple) else [entries]:
+            station, colon, name = (part.strip() for part in str(entry).rpartition(":"))
+            subject = name.lower() if name.lower() in known else parse_heading(name).meaning
+            if subject not in known:
+                raise ValueError(
+                    f"'{entry}' is not VARIABLE, STATION:VARIABLE or STATION:place. {suggestion(name, known)}"
+                )
+            accepted.append(f"{station}{colon}{subject}")
+        return accepted
 
     @field_validator("encoding")
     @classmethod

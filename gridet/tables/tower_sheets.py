@@ -12,10 +12,10 @@ from gridet.tables.aliases import compact, parse_heading
 from gridet.tables.columns import DATE_PARTS, Column, find_heading, match_columns, named_columns
 from gridet.tables.dates import days_in_month
 from gridet.tables.parts import date_columns, read_part
-from gridet.tables.places import listing
 from gridet.tables.settings import TableSettings
 from gridet.tables.sheets import Sheet
 from gridet.units import UnitError, conversion
+from gridet.wording import listing
 
 DAY_MINUTES = 1440
 # In mm a day, wider than any half hour's. Outside lie only codes for a missing value.

@@ -11,11 +11,12 @@ from gridet.errors import InputError
 from gridet.tables.delimited import open_sheets
 from gridet.tables.files import find_files
 from gridet.tables.layout import read_sites
-from gridet.tables.places import listing, site_rows
+from gridet.tables.places import site_rows
 from gridet.tables.settings import TableSettings
 from gridet.tables.sheets import FrameSheet
 from gridet.tables.spellings import join_spellings
 from gridet.tables.tower_sheets import read_records
+from gridet.wording import listing
 
 Towers: TypeAlias = Path | str | Sequence[Path | str] | pd.DataFrame
 Closure = Literal["measured", "closed", "mean"]

@@ -9,7 +9,7 @@ import xarray as xr
 from gridet.errors import InputError
 from gridet.grid import RAIN_NAMES, RasterSettings, is_stack, monthly_totals, open_stack, step_of
 from gridet.output import write_netcdf
-from gridet.water import parse_water_unit
+from gridet.units import parse_water_unit
 
 MONTHS = pd.date_range("2003-01", periods=14, freq="MS")
 

@@ -13,9 +13,9 @@ from gridet.physics import ModelSettings
 from gridet.physics.fitted import FITTED
 from gridet.stations import TableSettings, WeatherSettings, prepare_weather, read_stations
 from gridet.stations.results import AddNdvi
-from gridet.tables.places import listing
 from gridet.tables.reading import Source
 from gridet.tables.towers import Closure, Towers, read_towers, tower_et
+from gridet.wording import listing
 
 PARAMETERS = {"gridet": ("w", *FITTED["model"], "green_limit"), "bc2021": ("w",)}
 TOWER_COLUMNS = ("le", "et")

@@ -10,8 +10,8 @@ from gridet.analysis.extraction.series import at_points
 from gridet.analysis.statistics.scores import Moments, anomalies
 from gridet.errors import InputError
 from gridet.grid.geometry import Geometry
-from gridet.tables.places import listing
 from gridet.tables.towers import Closure, tower_et
+from gridet.wording import listing
 
 TOWER = "tower"
 ALL_TOWERS = "all towers"

@@ -15,8 +15,8 @@ from gridet.errors import InputError
 from gridet.grid import RasterSettings, open_stack, step_of
 from gridet.grid.geometry import Geometry
 from gridet.grid.rasters.opening import Rasters
-from gridet.tables.places import listing
 from gridet.tables.settings import TableSettings
+from gridet.wording import listing
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame

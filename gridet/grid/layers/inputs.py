@@ -19,8 +19,8 @@ from gridet.grid.rasters.stack import LEAST_SHARE, RAIN_NAMES, refuse_evaporatio
 from gridet.grid.settings import RasterSettings
 from gridet.grid.vectors.boundary import outline_in, read_zones
 from gridet.grid.vectors.features import is_vector
+from gridet.units import to_millimetres
 from gridet.variables import VARIABLES, WETTEST_MONTH
-from gridet.water import to_millimetres
 
 ELEVATION_NAMES = ("elevation", "dem", "elev", "height", "altitude", "orog", "topo", "z")
 MASK_NAMES = ("mask", "water")

@@ -20,7 +20,7 @@ from gridet.grid.rasters.view import Bounds, View, span_and_order
 from gridet.grid.rasters.windows import CHUNK_VALUES, lazy_windows, series_tiles
 from gridet.grid.settings import RasterSettings
 from gridet.timesteps import Step, infer_step, period_starts
-from gridet.water import parse_water_unit, to_millimetres
+from gridet.units import parse_water_unit, to_millimetres
 
 ET_NAMES = ("et", "E", "Evap_tavg", "aet", "eta", "ET_500m", "evap", "evspsbl", "eto")
 PET_NAMES = ("eto", "pet", "et0", "epa", "Ep", "PotEvap_tavg")
