@@ -149,3 +149,12 @@ def test_a_wrong_encoding_names_the_cpg_file(tmp_path):
     (tmp_path / "a.cpg").write_text("UTF-8")
     with pytest.raises(InputError, match=r"\.cpg"):
         read_zones(tmp_path / "a.shp")
+
+
+def test_a_shapefile_that_declares_no_encoding_is_utf8_unless_stated(shared):
+    folder = shared.parent / "cases/shapefile-no-cpg"
+    assert len(read_zones(folder / "utf8.shp", "NAME=青石县")) == 1
+    assert len(read_zones(folder / "gbk.shp", "NAME=青石县", encoding="gbk")) == 1
+    with pytest.raises(InputError, match="--encoding gbk"):
+        read_zones(folder / "gbk.shp")
+    assert read_boundary(folder / "gbk.shp").equals(read_boundary(folder / "utf8.shp"))

@@ -7,9 +7,9 @@ import pytest
 import rasterio
 import xarray as xr
 
+from gridet import disk
 from gridet.errors import InputError
 from gridet.grid import RasterSettings, raster_files, read_ndvi, sample_ndvi
-from gridet.grid.layers import gathering
 from gridet.grid.rasters.source import Source
 
 MONTHS = pd.date_range("2001-01", "2002-12", freq="MS")
@@ -138,8 +138,8 @@ def test_zipped_pku_gimms_half_months_with_desert_as_fill(tif, grid, tmp_path):
 
 @pytest.mark.parametrize("in_memory", [2**25, 0])
 def test_holes_in_a_series_take_the_cells_own_season(cube, grid, monkeypatch, in_memory):
-    monkeypatch.setattr(gathering, "IN_MEMORY_VALUES", in_memory)
-    monkeypatch.setattr(gathering, "BLOCK_VALUES", 700)
+    monkeypatch.setattr(disk, "IN_MEMORY_VALUES", in_memory)
+    monkeypatch.setattr(disk, "BLOCK_VALUES", 700)
     series = cube(np.tile(CYCLE, 2), MONTHS)
     series[5, 2:4] = series[[2, 14]] = series[:, 3, 3] = np.nan  # a cloud, every March, and a lake
     ndvi = read_ndvi(series.drop_isel(time=20), grid, MONTHS)
@@ -168,3 +168,29 @@ def test_two_files_for_one_month_are_named(tif, grid, tmp_path):
 def test_a_month_axis_outranks_twelve_years_in_the_file_name(cube, grid, tmp_path):
     cube(CYCLE, range(1, 13)).rename(time="month").to_netcdf(tmp_path / "ndvi_2001_2012.nc")
     np.testing.assert_allclose(flat(read_ndvi(tmp_path, grid, MONTHS), grid), CYCLE, atol=1e-6)
+
+
+def test_required_months_only_decide_what_is_refused(cube, grid):
+    series, record = cube(np.r_[CYCLE, CYCLE + 0.2], MONTHS), pd.date_range("1999", "2003-12", freq="MS")
+    one, other = (read_ndvi(series, grid, record, required=part) for part in (MONTHS[:12], MONTHS[12:]))
+    xr.testing.assert_identical(one, other)
+    expected = np.r_[CYCLE + 0.1, CYCLE + 0.1, CYCLE, CYCLE + 0.2, CYCLE + 0.1]
+    np.testing.assert_allclose(flat(one, grid), expected, atol=1e-6)
+    at_place = sample_ndvi(series, [108], [39], record, required=MONTHS)
+    np.testing.assert_allclose(at_place[:, 0], expected, atol=1e-6)
+    assert (
+        one.attrs["span"] == at_place.attrs["span"] == ("2001-01", "2002-12") and one.attrs["coverage"] == 1
+    )
+    with pytest.raises(InputError, match="the run needs 2001-01 to 2003-12"):
+        read_ndvi(series, grid, record, required=record[24:])
+
+
+def test_layers_after_the_baseline_change_no_earlier_month(cube, grid):
+    months = pd.date_range("2001", periods=36, freq="MS")
+    series = cube(np.r_[CYCLE, CYCLE + 0.1, CYCLE + 0.3], months)
+    series[15] = np.nan
+    for count in (24, 36):
+        ndvi = read_ndvi(series[:count], grid, months[:count], baseline=(2001, 2002))
+        at_place = sample_ndvi(series[:count], [108], [39], months[:count], baseline=(2001, 2002))
+        assert [flat(ndvi, grid)[15], at_place[15].item()] == pytest.approx([CYCLE[3]] * 2)
+        assert ndvi.attrs["filled_months"] == ["2002-04"]

@@ -175,3 +175,26 @@ def test_a_south_up_geotiff_gives_the_north_up_map(tif, grid):
     np.testing.assert_allclose(
         read_elevation(turned, grid), read_elevation(tif("b.tif", values), grid), rtol=1e-5
     )
+
+
+def test_rain_is_missing_beyond_its_span_unless_repeated(cube, grid):
+    record = pd.date_range("2003", "2005-12", freq="MS")
+    year = cube(np.arange(1, 13), record[12:24], units="mm").to_dataset(name="precip")
+    rain = read_rain(year, grid, record, required=record[12:24])
+    np.testing.assert_allclose(rain.max(["y", "x"]), np.r_[[np.nan] * 12, 1:13, [np.nan] * 12], rtol=1e-5)
+    repeated = read_rain(year, grid, record, RasterSettings(repeat=True))
+    np.testing.assert_allclose(repeated.max(["y", "x"]), np.tile(np.arange(1, 13), 3), rtol=1e-5)
+
+
+def test_objects_serve_as_files_do(tif, grid):
+    lake = shapely.box(107, 39, 109, 40)
+    series = geopandas.GeoSeries([lake], crs=4326)
+    masks = [read_mask(form, grid) for form in (lake, series, geopandas.GeoDataFrame(geometry=series))]
+    masks.append(read_mask(masks[0], grid))
+    assert masks[0].any() and all(mask.equals(masks[0]) for mask in masks)
+    assert read_boundary(lake).geometry[0].equals(lake)
+    path = tif("a.tif", np.random.default_rng(0).uniform(0, 900, (30, 40)))
+    with xr.open_dataset(path, engine="rasterio") as dataset:
+        for form in (dataset, dataset["band_data"]):
+            np.testing.assert_allclose(read_elevation(form, grid), read_elevation(path, grid), rtol=1e-5)
+            assert sample_elevation(form, 108.02, 39.02) == sample_elevation(path, 108.02, 39.02)

@@ -1,18 +1,14 @@
 """Reading just the needed windows of many sources into maps of cells, in bounded memory."""
 
-import mmap
-import os
-import tempfile
-import weakref
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
+from gridet.disk import batches, spilling_zeros
 from gridet.grid.geometry import Geometry
 from gridet.grid.layers.layering import Layering
 from gridet.grid.rasters.source import Source
@@ -20,53 +16,7 @@ from gridet.parallel import thread_map
 
 Prepare = Callable[[Source, np.ndarray, np.ndarray], np.ndarray]
 
-BLOCK_VALUES = 2**22
-IN_MEMORY_VALUES = 2**25
 FILES_PER_TASK = 24
-
-
-class DiskArray:
-    """A float32 (layer, cell) array in a temporary file, which goes when the original of this object does."""
-
-    dtype = np.dtype(np.float32)
-
-    def __init__(self, shape: tuple[int, int]) -> None:
-        handle, name = tempfile.mkstemp(prefix="gridet-", suffix=".f32")
-        self.path, self.shape = Path(name), shape
-        weakref.finalize(self, self.path.unlink, missing_ok=True)
-        with os.fdopen(handle, "wb") as file:  # really written: a full disk would kill a process that maps it
-            for _ in range(shape[0]):
-                file.write(bytes(4 * shape[1]))
-
-    def __getitem__(self, key: Any) -> np.ndarray:
-        layers, cells = key if isinstance(key, tuple) else (key, slice(None))
-        numbers = np.arange(self.shape[0])[layers]
-        parts = [np.array(self._layer(number)[cells]) for number in np.atleast_1d(numbers)]
-        return np.stack(parts) if numbers.ndim else parts[0]
-
-    def __setitem__(self, key: Any, values: Any) -> None:
-        layers, cells = key if isinstance(key, tuple) else (key, slice(None))
-        for number, layer in zip(np.arange(self.shape[0])[layers], values, strict=True):
-            self._layer(number)[cells] = layer
-
-    def _layer(self, number: int) -> np.ndarray:
-        """Mapped a layer at a time, so that pages do not pile up in the process."""
-        start, size = 4 * int(number) * self.shape[1], 4 * self.shape[1]
-        lead = start % mmap.ALLOCATIONGRANULARITY
-        with self.path.open("r+b", buffering=0) as file:
-            pages = mmap.mmap(file.fileno(), lead + size, offset=start - lead)
-        return np.frombuffer(pages, self.dtype, offset=lead)
-
-
-def zeros(layers: int, cells: int) -> Any:
-    shape = (layers, cells)
-    return np.zeros(shape, np.float32) if layers * cells <= IN_MEMORY_VALUES else DiskArray(shape)
-
-
-def batches(count: int, values_each: int, most: int | None = None) -> list[slice]:
-    """Runs of items that hold about `BLOCK_VALUES` values."""
-    size = max(min(BLOCK_VALUES // max(values_each, 1), most or count), 1)
-    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
 @dataclass
@@ -96,7 +46,7 @@ def gather(
     the values of a source's layers as they are read. A cell needs `least_share` of the layers to have a mean.
     """
     maps = len(layering.shares)
-    totals, weights = zeros(maps, cells), zeros(maps, cells)
+    totals, weights = spilling_zeros((maps, cells)), spilling_zeros((maps, cells))
     result = Gathered(totals, weights, np.zeros(cells, bool))
     groups: dict[Any, list[tuple[Source, np.ndarray]]] = {}
     for source, slots in zip(sources, layering.slots, strict=True):

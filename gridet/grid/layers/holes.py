@@ -4,26 +4,25 @@ from typing import Any
 
 import numpy as np
 
-from gridet.grid.layers.gathering import batches
+from gridet.disk import batches
 from gridet.physics.years import calendar_means
 
 
-def fill_in_time(values: Any, months: np.ndarray) -> int:
-    """Give each missing (map, cell) that cell's mean for the calendar month. Returns how many were filled.
+def fill_in_time(values: Any, months: np.ndarray, reference: np.ndarray | slice = slice(None)) -> None:
+    """Give each missing (map, cell) that cell's mean for the calendar month.
 
+    `months` has each map's calendar month, and `reference` picks the maps that the means come from.
     A calendar month that a cell never has, as under snow, is drawn between the months around it.
     """
-    filled = 0
     for cells in batches(values.shape[1], len(months)):
         block = values[:, cells]
         missing = np.isnan(block)
-        patchy = np.flatnonzero(missing.any(axis=0) & ~missing.all(axis=0))
+        patchy = np.flatnonzero(missing.any(axis=0) & ~missing[reference].all(axis=0))
         if len(patchy):
             series, gaps = block[:, patchy], missing[:, patchy]
-            block[:, patchy] = np.where(gaps, _mean_cycle(series, months)[months - 1], series)
+            cycle = _mean_cycle(series[reference], months[reference])
+            block[:, patchy] = np.where(gaps, cycle[months - 1], series)
             values[:, cells] = block
-            filled += int(gaps.sum())
-    return filled
 
 
 def fill_from_neighbours(values: Any, inside: np.ndarray) -> None:

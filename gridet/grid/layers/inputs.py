@@ -1,24 +1,24 @@
 """Elevation, gridded rain and a water mask, on a run's grid."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from gridet.disk import batches
 from gridet.errors import InputError
 from gridet.grid.cells import Grid
-from gridet.grid.layers.gathering import Gathered, batches
-from gridet.grid.layers.layering import SPARE_MONTHS, series, single_map
+from gridet.grid.layers.gathering import Gathered
+from gridet.grid.layers.layering import SPARE_MONTHS, RunPeriod, series, single_map
 from gridet.grid.layers.placing import finish, gather_on_grid, require_cover
 from gridet.grid.layers.points import gather_at_places
 from gridet.grid.rasters.opening import Rasters, describe, open_sources
 from gridet.grid.rasters.source import Source
 from gridet.grid.rasters.stack import LEAST_SHARE, RAIN_NAMES, refuse_evaporation
 from gridet.grid.settings import RasterSettings
-from gridet.grid.vectors.boundary import outline_in, read_zones
-from gridet.grid.vectors.features import is_vector
+from gridet.grid.vectors.boundary import ANY_ENCODING, outline_in, read_zones
+from gridet.grid.vectors.features import Vectors, is_vector
 from gridet.units import to_millimetres
 from gridet.variables import VARIABLES, WETTEST_MONTH
 
@@ -71,19 +71,26 @@ def _checked_heights(gathered: Gathered) -> Any:
 
 
 def read_rain(
-    rasters: Rasters, grid: Grid, months: pd.DatetimeIndex, settings: RasterSettings | None = None
+    rasters: Rasters,
+    grid: Grid,
+    months: pd.DatetimeIndex,
+    settings: RasterSettings | None = None,
+    *,
+    required: pd.DatetimeIndex | None = None,
+    baseline: tuple[int, int] | None = None,
 ) -> xr.DataArray:
     """Rain in mm a month as a lazy (time, y, x) array, from amounts or rates for days, dekads or months."""
     settings = settings or RasterSettings()
     sources = open_sources(rasters, RAIN_NAMES, settings)
     refuse_evaporation(sources[0], settings)
-    layering = series(sources, months, settings.repeat)
-    absent = layering.labels[layering.shares.sum(axis=1) < LEAST_SHARE]
-    if len(absent) > max(SPARE_MONTHS, MOST_MONTHS_ABSENT * len(months)) and not settings.repeat:
+    period = RunPeriod.of(months, required, baseline)
+    layering = series(sources, period, settings.repeat)
+    absent = layering.labels[layering.shares.sum(axis=1) < LEAST_SHARE].intersection(period.required)
+    if len(absent) > max(SPARE_MONTHS, MOST_MONTHS_ABSENT * len(period.required)) and not settings.repeat:
         raise InputError(
-            f"{describe(sources)} lacks {len(absent)} of the run's {len(months)} months, the first being "
-            f"{absent[0]:%Y-%m}. Give the missing files, use other --years, or set repeat = true among its "
-            "settings to fill them with its mean seasonal cycle."
+            f"{describe(sources)} lacks {len(absent)} of the run's {len(period.required)} months, the "
+            f"first being {absent[0]:%Y-%m}. Give the missing files, use other --years, or set repeat = true "
+            "among its settings to fill them with its mean seasonal cycle."
         )
     days = np.asarray(layering.days)
     units = {source.attrs.get("units"): source.name for source in sources}
@@ -110,18 +117,18 @@ def read_rain(
     notes = (
         [f"{units[None]} has no unit, and was read as mm in each layer's period."] if None in units else []
     )
-    rain = finish("precip", sources, layering, totals, grid, notes)
+    rain = finish("precip", sources, layering, totals, grid, notes, extend=settings.repeat)
     return rain.sel(time=months) if len(layering.labels) > len(months) else rain
 
 
-def read_mask(source: Rasters, grid: Grid, settings: RasterSettings | None = None) -> xr.DataArray:
+def read_mask(source: Rasters | Vectors, grid: Grid, settings: RasterSettings | None = None) -> xr.DataArray:
     """True, as (y, x), where water covers more than half a cell. `Grid.without` leaves those cells out.
 
     The mask is polygons of water, or a raster that is 0 or no data on land, and 1 or 100 (%) on water.
     """
     settings = settings or RasterSettings()
-    if isinstance(source, str | Path) and is_vector(Path(source)):
-        shares = _polygon_shares(Path(source), grid, settings)
+    if is_vector(source):
+        shares = _polygon_shares(source, grid, settings)
     else:
         shares = _raster_shares(source, grid, settings)
     water = grid.inside & (shares > 0.5)
@@ -134,12 +141,12 @@ def read_mask(source: Rasters, grid: Grid, settings: RasterSettings | None = Non
     return grid.wrap(water, name="mask", attrs={"long_name": "open water", "notes": notes})
 
 
-def _polygon_shares(path: Path, grid: Grid, settings: RasterSettings) -> np.ndarray:
+def _polygon_shares(polygons: Vectors, grid: Grid, settings: RasterSettings) -> np.ndarray:
     import shapely
     from affine import Affine
     from rasterio.features import rasterize
 
-    zones, (height, width) = read_zones(path, crs=settings.crs), grid.shape
+    zones, (height, width) = read_zones(polygons, crs=settings.crs, encoding=ANY_ENCODING), grid.shape
     # Far parts of a global layer would be torn by the projection.
     lon, lat = grid.lon[grid.inside], grid.lat[grid.inside]
     near = shapely.box(lon.min() - 3, lat.min() - 3, lon.max() + 3, lat.max() + 3)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -20,10 +20,26 @@ SPARE_MONTHS = 2
 
 
 @dataclass(frozen=True, eq=False)
+class RunPeriod:
+    """The `months` of a run's whole record, those that an input must cover, and its baseline years."""
+
+    months: pd.DatetimeIndex
+    required: pd.DatetimeIndex
+    baseline: tuple[int, int] | None
+
+    @classmethod
+    def of(
+        cls, months: pd.DatetimeIndex, required: pd.DatetimeIndex | None, baseline: tuple[int, int] | None
+    ) -> Self:
+        return cls(months, months if required is None else required, baseline)
+
+
+@dataclass(frozen=True, eq=False)
 class Layering:
     """`shares[i, j]` is the weight of slot j in map i; `slots[s]` has the slot of each layer of source s.
 
-    `dim` is "time", "month", "extreme" or None. `days` is each slot's length, where the layers are dated.
+    `dim` is "time", "month", "extreme" or None. A series also has `days`, each slot's length; `span`,
+    its own first and last month; and `reference`, true for the maps that its mean cycle comes from.
     """
 
     dim: str | None
@@ -31,7 +47,20 @@ class Layering:
     shares: np.ndarray
     slots: list[np.ndarray]
     days: np.ndarray | None = None
+    span: tuple[pd.Timestamp, pd.Timestamp] | None = None
+    reference: np.ndarray | slice = field(default_factory=lambda: slice(None))
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def in_span(self) -> np.ndarray:
+        """For each map, whether it lies between the input's first and last month."""
+        if self.span is None:
+            return np.ones(len(self.labels), bool)
+        return (self.labels >= self.span[0]) & (self.labels <= self.span[1])
+
+    @property
+    def attrs(self) -> dict[str, Any]:
+        return {"span": tuple(f"{month:%Y-%m}" for month in self.span)} if self.span else {}
 
     @property
     def calendar_months(self) -> np.ndarray | None:
@@ -46,7 +75,7 @@ def single_map(sources: Sequence[Source]) -> Layering:
     return _undated(sources, None, ["the same place"], [0] * len(sources))
 
 
-def any_layering(sources: Sequence[Source], months: pd.DatetimeIndex, repeat: bool) -> Layering:
+def any_layering(sources: Sequence[Source], period: RunPeriod, repeat: bool) -> Layering:
     """Whichever form the layers have."""
     names = _layer_names(sources)
     depth = _depth(sources)
@@ -58,38 +87,54 @@ def any_layering(sources: Sequence[Source], months: pd.DatetimeIndex, repeat: bo
         return _undated(sources, "extreme", ["min", "max"], [int(word == "max") for word in extremes])
     if not dates and len(sources) == 1 and depth == 2:
         return _undated(sources, "extreme", ["min", "max"], [0, 1])
-    if depth == 12 and (cycle := _cycle(sources, names, months)):
+    if depth == 12 and (cycle := _cycle(sources, names, period.months)):
         return cycle
-    return series(sources, months, repeat)
+    return series(sources, period, repeat)
 
 
-def series(sources: Sequence[Source], months: pd.DatetimeIndex, repeat: bool) -> Layering:
-    """Dated layers, shared out to the run's months. With `repeat`, to every month of the series as well."""
+def series(sources: Sequence[Source], period: RunPeriod, repeat: bool) -> Layering:
+    """Dated layers, shared out to the run's months and to those that the mean cycle comes from."""
     timeline, name = Timeline.of(sources), describe(sources)
     if timeline.step == "year":
         raise InputError(f"{name} has one layer a year, which leaves out the seasons. Give monthly layers.")
     own = timeline.months
-    lacking = max((months < own[0]).sum(), (months > own[-1]).sum())
-    if repeat and lacking:
-        months = months.union(own)
-    elif lacking > SPARE_MONTHS or not months.isin(own).any():
-        first, last = max(own[0], months[0]), min(own[-1], months[-1])
+    held = own[timeline.shares(own).any(axis=1)]
+    if not repeat:
+        _refuse_lacking(name, held, period.required)
+    reference = _reference_months(held, period, repeat)
+    months = period.months.union(reference)
+    days, span = timeline.ends - timeline.starts, (own[0], own[-1])
+    return Layering(
+        "time", months, timeline.shares(months), timeline.periods, days, span, months.isin(reference)
+    )
+
+
+def _reference_months(held: pd.DatetimeIndex, period: RunPeriod, repeat: bool) -> pd.DatetimeIndex:
+    """The months of the baseline that a series holds; for a calendar month with none, all that it holds."""
+    if period.baseline is not None:
+        chosen = (held.year >= period.baseline[0]) & (held.year <= period.baseline[1])
+    else:
+        chosen = held.isin(period.months) | (repeat and not period.months.isin(held).all())
+    return held[chosen | (held.month.isin(period.months.month) & ~held.month.isin(held[chosen].month))]
+
+
+def _refuse_lacking(name: str, held: pd.DatetimeIndex, required: pd.DatetimeIndex) -> None:
+    lacking = max((required < held[0]).sum(), (required > held[-1]).sum())
+    if lacking > SPARE_MONTHS or lacking == len(required) > 0:
+        first, last = max(held[0], required[0]), min(held[-1], required[-1])
         years = first.year + (first.month > 1 + SPARE_MONTHS), last.year - (last.month < 12 - SPARE_MONTHS)
         shorten = f"Use --years {years[0]}-{years[1]}, give" if years[0] <= years[1] else "Give"
         raise InputError(
-            f"{name} covers {own[0]:%Y-%m} to {own[-1]:%Y-%m}, but the run needs {months[0]:%Y-%m} to "
-            f"{months[-1]:%Y-%m}. {shorten} files for those years, or set repeat = true among its settings "
+            f"{name} covers {held[0]:%Y-%m} to {held[-1]:%Y-%m}, but the run needs {required[0]:%Y-%m} to "
+            f"{required[-1]:%Y-%m}. {shorten} files for those years, or set repeat = true among its settings "
             "to fill them with its mean seasonal cycle."
         )
-    shares = timeline.shares(months)
-    years = pd.Series(shares.any(axis=1), months.year).groupby(level=0).agg(["any", "size"])
-    empty = years.index[~years["any"] & (years["size"] > SPARE_MONTHS)]
-    if len(empty) and not repeat:
+    years = pd.Series(required.isin(held), required.year).groupby(level=0).agg(["any", "size"])
+    if len(empty := years.index[~years["any"] & (years["size"] > SPARE_MONTHS)]):
         raise InputError(
             f"{name} has nothing for {', '.join(map(str, empty))}. Give files for those years, or set "
             "repeat = true among its settings to fill them with its mean seasonal cycle."
         )
-    return Layering("time", months, shares, timeline.periods, timeline.ends - timeline.starts)
 
 
 def _depth(sources: Sequence[Source]) -> int:

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from gridet.disk import batches
 from gridet.errors import InputError
 from gridet.grid.cells import Grid
-from gridet.grid.layers.gathering import Gathered, batches
+from gridet.grid.layers.gathering import Gathered
 from gridet.grid.layers.holes import fill_in_time
-from gridet.grid.layers.layering import Layering, any_layering
+from gridet.grid.layers.layering import Layering, RunPeriod, any_layering
 from gridet.grid.layers.placing import finish, gather_on_grid, require_cover
 from gridet.grid.layers.points import STAND_IN_WEIGHT, gather_at_places
 from gridet.grid.rasters.naming import is_pku_gimms
@@ -30,7 +31,13 @@ _LIMIT = 1.001
 
 
 def read_ndvi(
-    rasters: Rasters, grid: Grid, months: pd.DatetimeIndex, settings: RasterSettings | None = None
+    rasters: Rasters,
+    grid: Grid,
+    months: pd.DatetimeIndex,
+    settings: RasterSettings | None = None,
+    *,
+    required: pd.DatetimeIndex | None = None,
+    baseline: tuple[int, int] | None = None,
 ) -> xr.DataArray:
     """Area means with holes filled, NaN outside the region.
 
@@ -39,7 +46,7 @@ def read_ndvi(
     """
     settings = settings or RasterSettings()
     sources = _open(rasters, settings)
-    layering = any_layering(sources, months, settings.repeat)
+    layering = any_layering(sources, RunPeriod.of(months, required, baseline), settings.repeat)
     gathered = gather_on_grid(sources, layering, grid)
     require_cover(sources, gathered, grid)
     notes = _settle_values(sources, layering, gathered, settings)
@@ -47,7 +54,14 @@ def read_ndvi(
 
 
 def sample_ndvi(
-    rasters: Rasters, lon: Any, lat: Any, months: pd.DatetimeIndex, settings: RasterSettings | None = None
+    rasters: Rasters,
+    lon: Any,
+    lat: Any,
+    months: pd.DatetimeIndex,
+    settings: RasterSettings | None = None,
+    *,
+    required: pd.DatetimeIndex | None = None,
+    baseline: tuple[int, int] | None = None,
 ) -> xr.DataArray:
     """As `read_ndvi`, with `place` for (y, x): each place's own pixel, else the nearest valid one.
 
@@ -55,7 +69,7 @@ def sample_ndvi(
     """
     settings = settings or RasterSettings()
     sources = _open(rasters, settings)
-    layering = any_layering(sources, months, settings.repeat)
+    layering = any_layering(sources, RunPeriod.of(months, required, baseline), settings.repeat)
     gathered = gather_at_places(sources, layering, lon, lat, settings.reach)
     # A place whose own pixel is never valid stands by the sea, not on bare ground.
     at_sea = gathered.weights[:].max(axis=0) < 2 * STAND_IN_WEIGHT
@@ -63,12 +77,13 @@ def sample_ndvi(
     _settle_values(sources, layering, gathered, settings)
     values = gathered.values[:]
     if layering.calendar_months is not None:
-        fill_in_time(values, np.asarray(layering.calendar_months))
+        fill_in_time(values, np.asarray(layering.calendar_months), layering.reference)
+        fill_in_time(values, np.asarray(layering.calendar_months))  # places with nothing in the baseline
     empty = int(np.isnan(values).all(axis=0).sum())
     notes = (
         [f"{empty} of {values.shape[1]} stations have no NDVI within {settings.reach:g} km."] if empty else []
     )
-    attrs = VARIABLES["ndvi"].attributes | {"notes": notes}
+    attrs = VARIABLES["ndvi"].attributes | {"notes": notes} | layering.attrs
     if layering.dim is None:
         return xr.DataArray(values[0], dims="place", name="ndvi", attrs=attrs)
     return _for_months(

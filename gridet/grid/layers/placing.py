@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from gridet.disk import batches
 from gridet.errors import InputError
 from gridet.grid.cells import Grid
 from gridet.grid.geometry import Geometry, transformer
-from gridet.grid.layers.gathering import Gathered, batches, gather
+from gridet.grid.layers.gathering import Gathered, gather
 from gridet.grid.layers.holes import fill_from_neighbours, fill_in_time
 from gridet.grid.layers.layering import Layering
 from gridet.grid.rasters.opening import describe
@@ -67,32 +68,50 @@ def finish(
     values: Any,
     grid: Grid,
     notes: Sequence[str] = (),
+    extend: bool = True,
 ) -> xr.DataArray:
-    """Fill the holes in (map, cell) values, and wrap them with their `notes` and `coverage`."""
+    """Fill the holes in (map, cell) values, and wrap them with their `notes` and `coverage`.
+
+    With `extend`, the months beyond a series' span take its mean cycle; otherwise they stay NaN.
+    """
     maps, cells = values.shape
     valid_maps, valid_cells = np.zeros(maps), np.zeros(cells, bool)
     for batch in batches(maps, cells):
         valid = ~np.isnan(values[batch])
         valid_maps[batch], valid_cells = valid.mean(axis=1), valid_cells | valid.any(axis=0)
+    in_span = layering.in_span
+    coverage = float(valid_maps[in_span].mean())
     if valid_cells.mean() < LEAST_VALID_CELLS or not _enough_maps(valid_maps, layering):
         raise InputError(
-            f"{describe(sources)} has only {int(valid_maps.mean() * 100)}% of the values that the run needs, "
+            f"{describe(sources)} has only {int(coverage * 100)}% of the values that the run needs, "
             f"in {int(valid_cells.mean() * 100)}% of the region's cells. Give a fuller raster, state its "
             "true `fill` if the no-data tag is wrong, or leave water out with a mask."
         )
     title, notes = VARIABLES[variable].long_name, [*layering.notes, *notes]
     if valid_maps.min() < 1:
-        months, whole = layering.calendar_months, int((valid_maps == 0).sum())
-        if months is not None and (filled := fill_in_time(values, np.asarray(months))):
-            among = f", among them {whole} whole months," if whole > 1 else ""
-            notes.append(
-                f"{filled:,} of {maps * cells:,} {title} values{among} were missing, and were filled from "
-                "each cell's own seasonal cycle."
-            )
+        if layering.calendar_months is not None:
+            fill_in_time(values, np.asarray(layering.calendar_months), layering.reference)
+            whole = int((valid_maps[in_span] == 0).sum())
+            if filled := round((valid_cells.mean() - coverage) * in_span.sum() * cells):
+                among = f", among them {whole} whole months," if whole > 1 else ""
+                notes.append(
+                    f"{filled:,} of {in_span.sum() * cells:,} {title} values{among} were missing, and were "
+                    "filled from each cell's own seasonal cycle."
+                )
         fill_from_neighbours(values, grid.inside)
+    if not extend:
+        for month in np.flatnonzero(~in_span):
+            values[month] = np.nan
+    elif not in_span.all():
+        first, last = layering.attrs["span"]
+        notes.append(f"The {title} covers {first} to {last}. Other months take its mean seasonal cycle.")
     if empty := (~valid_cells).sum():
         notes.append(f"{empty:,} of {cells:,} cells had no {title}, and took the nearest cell's.")
-    attrs = VARIABLES[variable].attributes | {"notes": notes, "coverage": float(valid_maps.mean())}
+    attrs = VARIABLES[variable].attributes | {"notes": notes, "coverage": coverage} | layering.attrs
+    if layering.dim == "time":
+        attrs["filled_months"] = (
+            layering.labels[(valid_maps == 0) & (in_span | extend)].strftime("%Y-%m").tolist()
+        )
     read = partial(_spread, values, np.where(grid.inside, np.cumsum(grid.inside).reshape(grid.shape) - 1, -1))
     if layering.dim == "time":
         data = lazy_windows(read, (maps, *grid.shape), series_tiles(maps))

@@ -1,44 +1,45 @@
 """Regions and zones: valid polygons in WGS84, however they were drawn."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import shapely
+from geopandas import GeoDataFrame, GeoSeries
 
 from gridet.errors import InputError
 from gridet.grid.geometry import parse_crs
 from gridet.grid.settings import WGS84
-from gridet.grid.vectors.features import Selection, read_features
+from gridet.grid.vectors.features import Selection, Vectors, read_features
 
-if TYPE_CHECKING:
-    from geopandas import GeoDataFrame
+# Every byte is valid in it, so it serves where the attributes are not used.
+ANY_ENCODING = "iso-8859-1"
 
 
 def read_boundary(
-    path: "Path | str | GeoDataFrame", select: Selection = None, crs: str | None = None
-) -> "GeoDataFrame":
+    path: Vectors, select: Selection = None, crs: str | None = None, encoding: str | None = None
+) -> GeoDataFrame:
     """The region as one row in WGS84: the union of the polygons that `read_zones` gives."""
-    zones = read_zones(path, select, crs)
-    return type(zones)(geometry=[shapely.union_all(zones.geometry.values)], crs=WGS84)
+    zones = read_zones(path, select, crs, encoding if select else encoding or ANY_ENCODING)
+    return GeoDataFrame(geometry=[shapely.union_all(zones.geometry.values)], crs=WGS84)
 
 
 def read_zones(
-    path: "Path | str | GeoDataFrame", select: Selection = None, crs: str | None = None
-) -> "GeoDataFrame":
+    path: Vectors, select: Selection = None, crs: str | None = None, encoding: str | None = None
+) -> GeoDataFrame:
     """Polygons with their attributes, in WGS84.
 
     `select` picks features, as "NAME=Ebro", "NAME=Ebro,Duero" or a mapping; the key `layer` picks
-    a layer. `crs` stands in for the file's own.
+    a layer. `crs` stands in for the file's own, and `encoding` for that of a shapefile's attributes.
+    `path` may also be a GeoDataFrame, a GeoSeries, or a shapely geometry in degrees.
     """
-    name, zones = read_features(path, select)
+    name, zones = read_features(path, select, encoding=encoding)
     zones = _polygons_only(zones, name)
     if crs is not None:
         zones = zones.set_crs(parse_crs(crs), allow_override=True)
     return _in_wgs84(zones, name).reset_index(drop=True)
 
 
-def outline_in(zones: "GeoDataFrame", crs: Any) -> np.ndarray:
+def outline_in(zones: GeoDataFrame, crs: Any) -> np.ndarray:
     """The polygons in another CRS, with long edges bent as they should be."""
     bounds = zones.total_bounds
     longest = max(bounds[2] - bounds[0], bounds[3] - bounds[1]) / 200
@@ -55,7 +56,7 @@ def kept_together(shapes: np.ndarray) -> np.ndarray:
     return moved if moved_width < width - 1e-6 else parts
 
 
-def _polygons_only(zones: "GeoDataFrame", name: str) -> "GeoDataFrame":
+def _polygons_only(zones: GeoDataFrame, name: str) -> GeoDataFrame:
     zones = zones[~(zones.geometry.isna() | zones.geometry.is_empty)]
     areas = zones[shapely.get_dimensions(zones.geometry.values) == 2]
     if areas.empty:
@@ -66,7 +67,7 @@ def _polygons_only(zones: "GeoDataFrame", name: str) -> "GeoDataFrame":
     return areas
 
 
-def _in_wgs84(zones: "GeoDataFrame", name: str) -> "GeoDataFrame":
+def _in_wgs84(zones: GeoDataFrame, name: str) -> GeoDataFrame:
     if zones.crs is None:
         raise InputError(
             f"{name} has no coordinate system. Put its .prj file beside it, or state the boundary's crs "
@@ -78,7 +79,7 @@ def _in_wgs84(zones: "GeoDataFrame", name: str) -> "GeoDataFrame":
     if not np.isfinite(shapely.get_coordinates(shapes)).all():
         raise InputError(f"{name} has coordinates outside {zones.crs.name}. State the boundary's true crs.")
     shapes = shapely.make_valid(_unwrap(shapes), method="structure", keep_collapsed=False)
-    zones = zones.set_geometry(type(zones.geometry)(_within_180(shapes), index=zones.index, crs=WGS84))
+    zones = zones.set_geometry(GeoSeries(_within_180(shapes), index=zones.index, crs=WGS84))
     return _polygons_only(zones, name)
 
 

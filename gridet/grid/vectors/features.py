@@ -4,17 +4,20 @@ import warnings
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyogrio
+import shapely
+from geopandas import GeoDataFrame, GeoSeries
+from pyogrio.errors import DataLayerError, DataSourceError
 
 from gridet.errors import InputError
+from gridet.grid.settings import WGS84
 from gridet.settings import suggestion
 
-if TYPE_CHECKING:
-    from geopandas import GeoDataFrame
-
+Vectors: TypeAlias = Path | str | GeoDataFrame | GeoSeries | shapely.Geometry
 Selection = str | Mapping[str, Any] | None
 Kind = Literal["polygons", "points"]
 
@@ -24,20 +27,28 @@ _OTHER_KINDS = {"polygons": ("Point", "Line"), "points": ("Polygon", "Line")}
 
 
 def read_features(
-    source: "Path | str | GeoDataFrame", select: Selection = None, kind: Kind = "polygons"
-) -> tuple[str, "GeoDataFrame"]:
-    """The source's name in messages, and its selected features as they are stored."""
+    source: Vectors, select: Selection = None, kind: Kind = "polygons", encoding: str | None = None
+) -> tuple[str, GeoDataFrame]:
+    """The source's name in messages, and its selected features as they are stored.
+
+    `kind` picks among a file's layers. `encoding` is that of a shapefile's attributes; without it they are
+    in the one that the file declares, else UTF-8. A bare shapely geometry is in degrees of WGS84.
+    """
     wanted = _parse_selection(select)
+    if isinstance(source, shapely.Geometry):
+        source = GeoSeries([source], crs=WGS84)
+    if isinstance(source, GeoSeries):
+        source = GeoDataFrame(geometry=source)
     if isinstance(source, pd.DataFrame):
         name, features = "The boundary", source
     else:
-        name, features = str(source), _read_layer(Path(source), wanted, kind)
+        name, features = str(source), _read_layer(Path(source), wanted, kind, encoding)
     for field, values in wanted.items():
         features = _pick(features, field, values, name)
     return name, features
 
 
-def attribute(features: "GeoDataFrame", field: str, name: str) -> pd.Series:
+def attribute(features: GeoDataFrame, field: str, name: str) -> pd.Series:
     """The values of `field`, which may be typed in any case."""
     fields = {str(column).lower(): column for column in features.columns if column != features.geometry.name}
     if field.lower() not in fields:
@@ -46,8 +57,11 @@ def attribute(features: "GeoDataFrame", field: str, name: str) -> pd.Series:
     return features[fields[field.lower()]]
 
 
-def is_vector(path: Path) -> bool:
-    """Whether the file holds features, rather than a raster."""
+def is_vector(source: Any) -> bool:
+    """Whether a path or an object holds features, rather than a raster or a table."""
+    if not isinstance(source, str | Path):
+        return isinstance(source, GeoDataFrame | GeoSeries | shapely.Geometry)
+    path = Path(source)
     if path.suffix.lower() == ".zip" and zipfile.is_zipfile(path):
         return bool(_addresses(path))
     return path.suffix.lower() in VECTOR_SUFFIXES
@@ -62,11 +76,8 @@ def _parse_selection(select: Selection) -> dict[str, Any]:
     return {field.strip(): value.strip()}
 
 
-def _read_layer(path: Path, wanted: dict[str, Any], kind: Kind) -> "GeoDataFrame":
+def _read_layer(path: Path, wanted: dict[str, Any], kind: Kind, encoding: str | None) -> GeoDataFrame:
     """The file's one layer of that kind, or the one that `wanted` names; that key is used up."""
-    import pyogrio
-    from pyogrio.errors import DataLayerError, DataSourceError
-
     if not path.exists():
         raise InputError(f"{path} does not exist. Check the path of the {kind}.")
     try:
@@ -82,11 +93,12 @@ def _read_layer(path: Path, wanted: dict[str, Any], kind: Kind) -> "GeoDataFrame
             raise InputError(f"{path} holds no {kind}. Give a shapefile, GeoPackage or GeoJSON of them.")
         [(layer, address)] = layers.items()
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-            return pyogrio.read_dataframe(address, layer=layer, force_2d=True, on_invalid="fix")
+            encoding = _attribute_encoding(address, layer, encoding)
+            return pyogrio.read_dataframe(address, layer, encoding, force_2d=True, on_invalid="fix")
     except UnicodeDecodeError as error:
         raise InputError(
-            f"The attributes of {path} are not in the encoding that it declares. For a shapefile, write "
-            "the true one, such as GBK or CP1252, in the .cpg file beside it."
+            f"The attributes of {path} are not in {encoding or 'the encoding that it declares'}. State the "
+            "true one, as in --encoding gbk or --encoding cp1252, or write it in the shapefile's .cpg."
         ) from error
     except (DataSourceError, DataLayerError, zipfile.BadZipFile) as error:
         reason = str(error).partition(";")[0].rstrip(".")
@@ -94,6 +106,14 @@ def _read_layer(path: Path, wanted: dict[str, Any], kind: Kind) -> "GeoDataFrame
             f"Cannot read {path} as a shapefile, GeoPackage or GeoJSON: {reason}. "
             "A shapefile needs its .shx, .dbf and .prj files beside it; a broken download needs repeating."
         ) from error
+
+
+def _attribute_encoding(address: str, layer: str, stated: str | None) -> str | None:
+    """Only shapefiles leave it open. Where one declares none, GDAL's Latin-1 would garble it silently."""
+    info = pyogrio.read_info(address, layer, encoding=stated if address.lower().endswith(".shp") else None)
+    if info["driver"] != "ESRI Shapefile":
+        return None
+    return stated or (None if info["encoding"] == "UTF-8" else "utf-8")
 
 
 def _addresses(path: Path) -> list[str]:
@@ -106,8 +126,6 @@ def _addresses(path: Path) -> list[str]:
 
 
 def _choose_layer(path: Path, layers: dict[str, str], chosen: str | None, kind: Kind) -> dict[str, str]:
-    import pyogrio
-
     if chosen is not None:
         if chosen not in layers:
             raise InputError(f"{path} has no layer '{chosen}'. {suggestion(chosen, layers)}")
@@ -125,7 +143,7 @@ def _choose_layer(path: Path, layers: dict[str, str], chosen: str | None, kind: 
     return fitting
 
 
-def _pick(features: "GeoDataFrame", field: str, values: Any, name: str) -> "GeoDataFrame":
+def _pick(features: GeoDataFrame, field: str, values: Any, name: str) -> GeoDataFrame:
     column = attribute(features, field, name)
     text = column.astype(str).str.strip()
     if isinstance(values, str):
