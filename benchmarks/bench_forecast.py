@@ -14,7 +14,7 @@ from PyEMD import EMD
 from sklearn.linear_model import RidgeCV
 
 from gridet.forecast import forecast
-from gridet.forecast.record import DAY, MONTH, Step
+from gridet.forecast.series.history import DAY, MONTH, Timescale
 from gridet.parallel import thread_count
 from gridet.stations import station_et
 
@@ -22,7 +22,7 @@ LOOP_CELLS = 2
 LOOP_DAYS = 600
 
 
-def plain_hybrid(values: np.ndarray, seasons: np.ndarray, step: "Step") -> np.ndarray:
+def plain_hybrid(values: np.ndarray, seasons: np.ndarray, step: "Timescale") -> np.ndarray:
     """Anomalies, EMD of the window at each origin, and ridge. It makes no intervals, folds or scores."""
     means = np.bincount(seasons, values) / np.maximum(np.bincount(seasons), 1)
     anomalies = np.concatenate([np.zeros(step.window - 1), values - means[seasons]])

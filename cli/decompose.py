@@ -64,11 +64,14 @@ def command(
     **options: Any,
 ) -> None:
     """Split a series, or every cell of a stack, into oscillations and a residual."""
-    from gridet.decompose import results
+    from gridet.decompose import decompose_stack, decompose_table
+    from gridet.decompose.files import MAPS, TABLE, write_maps, write_table
     from gridet.errors import InputError
     from gridet.grid import is_stack
     from gridet.parallel import execution
+    from gridet.progress import dask_progress
     from gridet.publishing import publish
+    from gridet.tables.reading import TableSettings
 
     raster, table = raster_settings(options), table_values(options)
     options = {name: value for name, value in options.items() if value is not None}
@@ -79,19 +82,13 @@ def command(
         kind = "a stack" if on_grid else "a station table"
         flag = "stack-unit" if name == "unit" and not on_grid else name.replace("_", "-")
         raise InputError(f"{sources[0]} is {kind}, to which --{flag} does not apply. Leave it out.")
-    files = [results.MAPS if on_grid else results.TABLE, *([f"components.{figures}"] if figures else [])]
+    files = [MAPS if on_grid else TABLE, *([f"components.{figures}"] if figures else [])]
     with execution(workers, scheduler), publish(folder, "decompose", files) as stage:
         if on_grid:
-            from gridet.decompose.stacks import decompose_stack
-            from gridet.progress import dask_progress
-
             with dask_progress("Decomposing"):
                 maps = decompose_stack(list(sources), method, raster=raster, **options)
-                summary = results.write_maps(maps, stage, figures)
+                summary = write_maps(maps, stage, figures)
         else:
-            from gridet.decompose.tables import decompose_table
-            from gridet.tables.reading import TableSettings
-
             result = decompose_table(
                 list(sources),
                 method,
@@ -100,5 +97,5 @@ def command(
                 table=TableSettings.parse(table),
                 **options,
             )
-            summary = results.write_table(result, method, stage, figures)
+            summary = write_table(result, method, stage, figures)
     click.echo("\n".join([*summary, f"Wrote {' and '.join(files)} to {folder}"]))

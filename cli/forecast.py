@@ -70,7 +70,7 @@ def command(
     --variable may be any column or variable, such as eto, et or ndvi, or an SPI, such as spi_24.
     """
     from gridet.forecast import forecast
-    from gridet.forecast.summary import summarise
+    from gridet.forecast.output.summary import summarise
     from gridet.parallel import execution
     from gridet.publishing import publish
     from gridet.tables.reading import TableSettings

@@ -1,14 +1,16 @@
 """One signature for every method, on NumPy, dask and xarray arrays."""
 
-import sys
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import dask.array as da
 import numpy as np
+import pandas as pd
+import xarray as xr
 
 from gridet.decompose.batches import split_batch
-from gridet.decompose.filters import filter_bank
+from gridet.decompose.dwt import wavelet_named
 from gridet.decompose.methods import METHODS, Method
 from gridet.decompose.settings import COMMON, DecomposeSettings
 from gridet.errors import InputError
@@ -51,7 +53,7 @@ def choose(name: str, **options: Any) -> tuple[Method, DecomposeSettings]:
         own = ", ".join(method.options) or "none"
         raise InputError(f"{key} has no option '{option}'. Leave it out; its own options are: {own}.")
     if "wavelet" in method.options:
-        filter_bank(settings.wavelet)
+        wavelet_named(settings.wavelet)
     if settings.engine == "gridet":
         return method, settings
     if method.by_pyemd is None:
@@ -63,11 +65,11 @@ def choose(name: str, **options: Any) -> tuple[Method, DecomposeSettings]:
 
 def apply(values: Any, method: Method, settings: DecomposeSettings, workers: int | None = None) -> Any:
     """`decompose` with a method that is already chosen."""
-    if _is_a(values, "xarray", "DataArray"):
+    if isinstance(values, xr.DataArray):
         return _apply_along_time(values, method, settings, workers)
-    if _is_a(values, "pandas", "DataFrame"):
+    if isinstance(values, pd.DataFrame):
         raise InputError("Give a table to decompose_table, or give decompose one of its columns.")
-    lazy = _is_a(values, "dask.array", "Array")
+    lazy = isinstance(values, da.Array)
     values = values if lazy else as_numbers(values)
     length = values.shape[-1] if values.ndim else 0
     if not 0 < length <= LONGEST:
@@ -112,8 +114,6 @@ def component_names(count: int) -> list[str]:
 
 
 def _apply_along_time(array: Any, method: Method, settings: DecomposeSettings, workers: int | None) -> Any:
-    import xarray as xr
-
     if "time" not in array.dims and array.ndim != 1:
         raise InputError(f"The array has the dimensions {array.dims}. Rename the one to decompose to 'time'.")
     time = "time" if "time" in array.dims else array.dims[0]
@@ -126,8 +126,3 @@ def _apply_along_time(array: Any, method: Method, settings: DecomposeSettings, w
         keep_attrs=True,
     )
     return result.assign_coords(component=component_names(result.sizes["component"]))
-
-
-def _is_a(values: Any, module: str, name: str) -> bool:
-    """`isinstance` that does not pay for importing the module."""
-    return isinstance(values, getattr(sys.modules.get(module), name, ()))

@@ -3,9 +3,11 @@
 from typing import Any
 
 import numpy as np
+import pywt
+import xarray as xr
 
 from gridet.decompose.arrays import apply
-from gridet.decompose.filters import doubled, filter_bank, halved
+from gridet.decompose.dwt import wavelet_named
 from gridet.decompose.methods import Method
 from gridet.decompose.settings import DecomposeSettings
 
@@ -30,34 +32,27 @@ def denoise(
     """
     options = {"wavelet": wavelet, "threshold": threshold, "ends": ends, "gaps": gaps}
     settings = DecomposeSettings.parse(options, "denoise")
-    filter_bank(wavelet)
+    wavelet_named(wavelet)
     parts = apply(values, Method(_noise, (), lambda length: 2), settings, workers)
-    if hasattr(parts, "dims"):
+    if isinstance(parts, xr.DataArray):
         return parts.isel(component=-1, drop=True).transpose(*values.dims)
     return parts[..., -1, :]
 
 
 def _noise(batch: np.ndarray, modes: np.ndarray, settings: DecomposeSettings) -> None:
     """A soft threshold takes from each detail the part that lies within it."""
-    bank, length = filter_bank(settings.wavelet), batch.shape[1]
-    # A level counts while the filter fits within its series.
-    levels = min(MOST_LEVELS, (length // (len(bank.low) - 1)).bit_length() - 1)
+    length = batch.shape[1]
+    levels = min(MOST_LEVELS, pywt.dwt_max_level(length, settings.wavelet))
     if levels < 1:
         return
-    coarse, details, lengths = batch, [], []
-    for _ in range(levels):
-        lengths.append(coarse.shape[1])
-        details.append(halved(coarse, bank.high))
-        coarse = halved(coarse, bank.low)
-    sizes, middle = np.sort(np.abs(details[0])), details[0].shape[1] // 2  # far quicker than np.median
-    sigma = (sizes[:, middle] + sizes[:, -1 - middle])[:, None] / (2 * MEDIAN_OF_ABSOLUTE_NORMAL)
-    noise = np.zeros_like(coarse)
-    for detail, size in zip(details[::-1], lengths[::-1], strict=True):
+    coarse, *details = pywt.wavedec(batch, settings.wavelet, level=levels)
+    sigma = np.median(np.abs(details[-1]), axis=1, keepdims=True) / MEDIAN_OF_ABSOLUTE_NORMAL
+    noise = [np.zeros_like(coarse)]
+    for detail in details:
         if settings.threshold == "universal":
             limit = sigma * np.sqrt(2 * np.log(length))
         else:
-            signal_variance = np.square(detail).sum(axis=1, keepdims=True) / detail.shape[1] - sigma**2
+            signal_variance = np.square(detail).mean(axis=1, keepdims=True) - sigma**2
             limit = sigma**2 / np.sqrt(np.maximum(signal_variance, TINY))
-        within = np.minimum(np.maximum(detail, -limit), limit)
-        noise = doubled(noise, bank.inverse_low, size) + doubled(within, bank.inverse_high, size)
-    modes[:, 0] = noise
+        noise.append(np.clip(detail, -limit, limit))
+    modes[:, 0] = pywt.waverec(noise, settings.wavelet)[:, :length]

@@ -7,7 +7,7 @@ divisions overlap in the processor.
 import numpy as np
 
 from gridet.compiled import kernel
-from gridet.decompose.lanes import STEPS, VALUES, lowest_bit, step_bits, store_cubic
+from gridet.decompose.simd import STEPS, VALUES, lowest_bit, step_bits, store_cubic
 
 # Room for the knots added beyond each end. The first real knot has this index.
 MARGIN = 5

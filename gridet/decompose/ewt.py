@@ -1,6 +1,7 @@
 """The empirical wavelet transform (Gilles 2013): Meyer filters, cut halfway between the spectrum's peaks."""
 
 import numpy as np
+from scipy.fft import dct, idct, rfft
 
 from gridet.decompose.settings import DecomposeSettings
 
@@ -10,8 +11,6 @@ LEAST_PEAK = 1e-11
 
 def ewt(batch: np.ndarray, modes: np.ndarray, settings: DecomposeSettings) -> None:
     """Each band passes its filter twice, for analysis and synthesis, so the bands add up to the series."""
-    from scipy.fft import dct, idct, rfft
-
     length = batch.shape[1]
     bounds = _boundaries(np.abs(rfft(batch)), modes.shape[1] - 1) / length
     above = np.concatenate([np.full((len(batch), 1), 0.5), bounds[:, :-1]], axis=1)

@@ -27,22 +27,22 @@ def decompose_stack(
     """
     chosen, settings = choose(method, gaps=gaps, **options)
     stack = open_stack(stack, variable, raster, chunks="series")
-    places = positions(stack["time"].values)
-    steps = int(places[-1]) + 1
-    if too_sparse(places):
+    slots = positions(stack["time"].values)
+    steps = int(slots[-1]) + 1
+    if too_sparse(slots):
         raise InputError(
-            f"The stack's {len(places):,} dates fill under half of its span, too few to decompose. "
+            f"The stack's {len(slots):,} dates fill under half of its span, too few to decompose. "
             "Give a stretch with fewer gaps."
         )
     series = stack.chunk().transpose("y", "x", "time").data
-    if steps > len(places):
-        rows = np.searchsorted(places, np.arange(steps))
-        series = np.where(places[rows] == np.arange(steps), series[..., rows], np.nan)
+    if steps > len(slots):
+        rows = np.searchsorted(slots, np.arange(steps))
+        series = np.where(slots[rows] == np.arange(steps), series[..., rows], np.nan)
     parts = apply(series, chosen, settings)
     known = np.isfinite(series.rechunk((*parts.chunks[:2], -1)))
     parts = np.where(known[:, :, None], parts, np.nan)
-    if steps > len(places):
-        parts = parts[..., places]
+    if steps > len(slots):
+        parts = parts[..., slots]
 
     label = stack.attrs.get("long_name", stack.name or "the stack")
     units = {"units": stack.attrs["units"]} if "units" in stack.attrs else {}

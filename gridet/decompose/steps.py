@@ -10,6 +10,6 @@ def positions(dates: np.ndarray) -> np.ndarray:
     return (ticks - ticks[0]) // max(1, np.gcd.reduce(np.diff(ticks)))
 
 
-def too_sparse(places: np.ndarray) -> bool:
+def too_sparse(slots: np.ndarray) -> bool:
     """Whether more of the series would be invented than was measured."""
-    return bool(2 * len(places) <= places[-1])
+    return bool(2 * len(slots) <= slots[-1])

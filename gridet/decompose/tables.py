@@ -43,42 +43,42 @@ def decompose_table(
         frame = frame[frame["station"] == str(station)]
     frame = frame.loc[np.isfinite(frame[variable]), ["station", "date", variable]].reset_index(drop=True)
     values, dates = _as_typed(frame[variable].to_numpy()), frame["date"].to_numpy()
-    records = []
+    series_rows = []
     for name, rows in frame.groupby("station", observed=True).indices.items():
-        places = positions(dates[rows])
-        if too_sparse(places):
+        slots = positions(dates[rows])
+        if too_sparse(slots):
             notes.append(f"Station {name} is left out: most of its dates have no {variable}.")
-        elif places[-1] >= len(rows) and gaps == "refuse":
-            before = dates[rows[np.argmax(np.diff(places) > 1)]].astype("datetime64[D]")
+        elif slots[-1] >= len(rows) and gaps == "refuse":
+            before = dates[rows[np.argmax(np.diff(slots) > 1)]].astype("datetime64[D]")
             raise InputError(
                 f"Station {name} has a gap in {variable} after {before}. Fill it, or use --gaps fill."
             )
         else:
-            records.append((rows, places))
-    if not records:
+            series_rows.append((rows, slots))
+    if not series_rows:
         raise InputError(
             f"No station has {variable} on at least half of its dates. A decomposition needs evenly spaced "
             "values: choose another --variable, or give monthly values."
         )
-    if bridged := sum(places[-1] + 1 - len(rows) for rows, places in records):
+    if bridged := sum(slots[-1] + 1 - len(rows) for rows, slots in series_rows):
         notes.append(
             f"{bridged:,} missing values were bridged with straight lines. Their dates have no rows."
         )
-    count = component_count(chosen, settings, max(int(places[-1]) + 1 for _, places in records))
+    count = component_count(chosen, settings, max(int(slots[-1]) + 1 for _, slots in series_rows))
     settings = settings.model_copy(update={"components": count})
     names = component_names(count)
     if variable in names:
         frame = frame.rename(columns={variable: (variable := "series")})
 
-    def split(record: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
-        rows, places = record
-        series = np.full(places[-1] + 1, np.nan)
-        series[places] = values[rows]
-        return apply(series, chosen, settings)[:, places]
+    def split(own: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+        rows, slots = own
+        series = np.full(slots[-1] + 1, np.nan)
+        series[slots] = values[rows]
+        return apply(series, chosen, settings)[:, slots]
 
-    parts = np.concatenate(list(thread_map(split, records, workers)), axis=1)
+    parts = np.concatenate(list(thread_map(split, series_rows, workers)), axis=1)
     frame[variable] = values
-    result = frame.iloc[np.concatenate([rows for rows, _ in records])].reset_index(drop=True)
+    result = frame.iloc[np.concatenate([rows for rows, _ in series_rows])].reset_index(drop=True)
     result[names] = parts.T
     result.attrs = {"step": step, "notes": notes}
     return result

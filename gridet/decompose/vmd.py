@@ -5,14 +5,13 @@ the iteration needs only real numbers, half of the frequencies, and no even leng
 """
 
 import numpy as np
+from scipy.fft import dct, idct
 
 from gridet.compiled import kernel
 from gridet.decompose.settings import DecomposeSettings
 
 
 def vmd(batch: np.ndarray, modes: np.ndarray, settings: DecomposeSettings) -> None:
-    from scipy.fft import dct, idct
-
     count, length = modes.shape[1] - 1, batch.shape[1]
     spectra, centres = np.zeros((len(batch), count, length)), np.empty((len(batch), count))
     frequency = np.arange(length) / (2 * length)

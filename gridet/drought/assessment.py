@@ -2,23 +2,22 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import xarray as xr
+from geopandas import GeoDataFrame
 
 from gridet import grid
 from gridet.drought.at_stations import station_drought
 from gridet.drought.gauges import OWN_COLUMNS, monthly_gauges
+from gridet.drought.grids import monthly_grids
+from gridet.drought.on_grids import grid_drought
 from gridet.drought.results import Drought
 from gridet.drought.settings import DroughtSettings
 from gridet.errors import InputError
+from gridet.grid.rasters.opening import Rasters
 from gridet.physics import ModelSettings
 from gridet.stations import TableSettings, WeatherSettings, read_stations
-
-if TYPE_CHECKING:
-    from geopandas import GeoDataFrame
-
-    from gridet.grid.rasters.opening import Rasters
 
 
 def assess_drought(
@@ -26,10 +25,10 @@ def assess_drought(
     settings: DroughtSettings | None = None,
     *,
     fit: Path | str | xr.Dataset | None = None,
-    boundary: "Path | str | GeoDataFrame | None" = None,
+    boundary: Path | str | GeoDataFrame | None = None,
     select: str | None = None,
-    pet: "Rasters | None" = None,
-    satellites: "Mapping[str, Rasters] | None" = None,
+    pet: Rasters | None = None,
+    satellites: Mapping[str, Rasters] | None = None,
     table: TableSettings | None = None,
     raster: grid.RasterSettings | None = None,
     weather: WeatherSettings | None = None,
@@ -45,9 +44,6 @@ def assess_drought(
     settings = settings or DroughtSettings()
     region = None if boundary is None else grid.read_boundary(boundary, select)
     if grid.is_stack(source):
-        from gridet.drought.grids import monthly_grids
-        from gridet.drought.on_grids import grid_drought
-
         if satellites:
             raise InputError("--satellite is compared with gauges. Give a station table as the input.")
         data, areas = monthly_grids(source, raster, region, pet, rain_only=set(settings.indices) == {"spi"})

@@ -2,36 +2,33 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from geopandas import GeoDataFrame
 
 from gridet.drought import classes
 from gridet.drought.events import MAPS, event_maps, event_table
 from gridet.drought.gauges import Gauges
 from gridet.drought.indices import apply_fit, fit_drought, index_names
 from gridet.drought.results import Drought, area_table, regional_indices
+from gridet.drought.satellite import compare_rain
 from gridet.drought.saved_fit import fit_notes, joined, reuse_fit
 from gridet.drought.settings import DroughtSettings
 from gridet.drought.thiessen import Thiessen
+from gridet.grid import RasterSettings
+from gridet.grid.rasters.opening import Rasters
 from gridet.wording import listing
-
-if TYPE_CHECKING:
-    from geopandas import GeoDataFrame
-
-    from gridet.grid import RasterSettings
-    from gridet.grid.rasters.opening import Rasters
 
 
 def station_drought(
     gauges: Gauges,
     settings: DroughtSettings,
     saved: Path | str | xr.Dataset | None,
-    boundary: "GeoDataFrame | None",
-    satellites: "Mapping[str, Rasters]",
-    raster: "RasterSettings | None",
+    boundary: GeoDataFrame | None,
+    satellites: Mapping[str, Rasters],
+    raster: RasterSettings | None,
 ) -> Drought:
     data = gauges.data.drop_vars("listed")
     months, stations = data.indexes["time"], data.indexes["station"]
@@ -54,8 +51,6 @@ def station_drought(
     notes += _notes(data, values, thiessen, boundary, settings)
     compared = {}
     for name, product in satellites.items():
-        from gridet.drought.satellite import compare_rain
-
         compared[name] = compare_rain(measured["precip"], product, raster, thiessen, settings)
     events = [event_table(name, index, months, stations) for name, index in values.items()]
     maps = {
@@ -103,7 +98,7 @@ def _notes(
     data: xr.Dataset,
     values: dict[str, np.ndarray],
     thiessen: Thiessen,
-    boundary: "GeoDataFrame | None",
+    boundary: GeoDataFrame | None,
     settings: DroughtSettings,
 ) -> list[str]:
     notes = []

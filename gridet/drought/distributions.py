@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtr, poch
 
 from gridet.compiled import kernel
 
@@ -53,8 +54,6 @@ def _gamma_by_likelihood(sample: np.ndarray) -> Parameters:
 
 def _pearson_by_moments(sample: np.ndarray) -> Parameters:
     """A shifted gamma distribution. A negative scale mirrors it, for a sample with negative skew."""
-    from scipy.special import poch
-
     mean, spread, skew = l_moments(sample)
     size = np.clip(np.abs(skew), 1e-5, 0.999)
     low, high = 3 * np.pi * size**2, 1 - size
@@ -134,8 +133,6 @@ def _logistic_probability(reduced: np.ndarray, scale: np.ndarray, shape: np.ndar
 
 
 def _normal_probability(reduced: np.ndarray, scale: np.ndarray, shape: np.ndarray) -> np.ndarray:
-    from scipy.special import ndtr
-
     return ndtr(reduced)
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from gridet.drought.classes import THRESHOLDS
 from gridet.stations.records import runs
 
+REGION = "(region)"  # stands for a station's name in rows about the whole region
 MAPS = {
     "events": ("number of drought events", "1"),
     "longest": ("longest drought event", "months"),

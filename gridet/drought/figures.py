@@ -1,24 +1,22 @@
 """The figures of `gridet drought`."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from gridet.drought import classes
 from gridet.drought.fitting import BOUND
 from gridet.drought.indices import label, split_name
 from gridet.drought.results import DRY_CLASSES, Drought
+from gridet.drought.satellite import Agreement
 from gridet.output.figures import INK, new_figure
 from gridet.output.panels import lettered, map_grid
 from gridet.output.styles import CATEGORIES
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from gridet.drought.satellite import Agreement
 
 COLOURS = [colour for _, _, colour in classes.STYLE.entries()]
 
@@ -58,14 +56,14 @@ def class_maps(result: Drought, name: str) -> list[tuple[str, xr.DataArray]]:
     return maps
 
 
-def _margins(figure: "Figure", left: float, right: float, top: float, bottom: float, **spaces: float) -> None:
+def _margins(figure: Figure, left: float, right: float, top: float, bottom: float, **spaces: float) -> None:
     """In inches. matplotlib's own layout would take as long as the drawing."""
     width, height = figure.get_size_inches()
     figure.set_layout_engine(None)
     figure.subplots_adjust(left / width, bottom / height, 1 - right / width, 1 - top / height, **spaces)
 
 
-def _series(result: Drought, names: list[str]) -> "Figure":
+def _series(result: Drought, names: list[str]) -> Figure:
     """One place is in drought wholly or not at all, so it gets no panels of area."""
     columns = min(result.places, 2)
     figure, axes = new_figure(len(names), columns, (12, 1 + 1.9 * len(names)), squeeze=False, sharex=True)
@@ -89,9 +87,7 @@ def _series(result: Drought, names: list[str]) -> "Figure":
     return figure
 
 
-def _station_maps(result: Drought, names: list[str]) -> "Figure":
-    from matplotlib.lines import Line2D
-
+def _station_maps(result: Drought, names: list[str]) -> Figure:
     lon, lat = result.indices["lon"], result.indices["lat"]
     figure, axes = new_figure(
         2, len(names), (3.4 * len(names) + 2, 6), squeeze=False, sharex=True, sharey=True
@@ -114,7 +110,7 @@ def _station_maps(result: Drought, names: list[str]) -> "Figure":
     return figure
 
 
-def _satellite(product: str, agreement: "Agreement") -> "Figure":
+def _satellite(product: str, agreement: Agreement) -> Figure:
     regional = agreement.regional.dropna("time", how="all")
     names = [str(name) for name, array in regional.items() if array.notnull().any()]
     figure, axes = new_figure(len(names), 2, (11, 1 + 2.1 * len(names)), squeeze=False, width_ratios=(4, 1))

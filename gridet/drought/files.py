@@ -8,7 +8,7 @@ from gridet.drought import classes
 from gridet.drought.events import MAPS
 from gridet.drought.figures import class_maps, drought_figures
 from gridet.drought.results import Drought
-from gridet.output import write_netcdf
+from gridet.output import write_geotiff, write_netcdf
 from gridet.output.figures import save_figure
 from gridet.output.styles import Sequential
 from gridet.output.tables import write_csv
@@ -39,8 +39,6 @@ def write_drought(result: Drought, folder: Path, figures: str | None = "png") ->
 
 
 def _write_grids(result: Drought, folder: Path) -> None:
-    from gridet.output import write_geotiff
-
     codes = {f"class_{name}": classes.classify(result.indices[name]) for name in result.names}
     attributes = {
         "title": "Drought indices",

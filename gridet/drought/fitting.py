@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import ndtri
 
 from gridet.compiled import kernel
 from gridet.drought.distributions import DISTRIBUTIONS
@@ -71,8 +72,6 @@ class _Calendar:
 @cache
 def _score_table() -> np.ndarray:
     """The normal score of evenly spaced probabilities. Lines between them are exact to 1e-5."""
-    from scipy.special import ndtri
-
     scores = ndtri(np.linspace(0, 1, 2**16 + 1)).clip(-2 * BOUND, 2 * BOUND)
     return np.r_[scores, scores[-1]].astype(np.float32)
 

@@ -2,11 +2,11 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from geopandas import GeoDataFrame
 
 from gridet.errors import InputError
 from gridet.grid import (
@@ -26,9 +26,6 @@ from gridet.grid.rasters.view import Bounds
 from gridet.grid.vectors.boundary import outline_in
 from gridet.grid.zones import polygon_weights
 from gridet.output import write_netcdf
-
-if TYPE_CHECKING:
-    from geopandas import GeoDataFrame
 
 # Regridding leaves rain a hair below zero. Anything lower is a code for a missing value.
 LOWEST_RAIN = -0.01
@@ -52,7 +49,7 @@ def _without_codes(rain: np.ndarray) -> np.ndarray:
 def monthly_grids(
     rasters: Rasters,
     settings: RasterSettings | None,
-    boundary: "GeoDataFrame | None",
+    boundary: GeoDataFrame | None,
     pet: Rasters | None,
     rain_only: bool,
 ) -> tuple[xr.Dataset, np.ndarray]:

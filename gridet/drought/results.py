@@ -1,22 +1,18 @@
 """What a drought assessment gives, and the parts that tables and grids share."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from gridet.drought import classes
-from gridet.drought.events import event_table
+from gridet.drought.events import REGION, event_table
 from gridet.drought.indices import apply_fit, fit_drought, index_names, label
+from gridet.drought.satellite import Agreement
 from gridet.drought.saved_fit import regional_part
 from gridet.drought.settings import DroughtSettings
 
-if TYPE_CHECKING:
-    from gridet.drought.satellite import Agreement
-
-REGION = "(region)"
 DRY_CLASSES = [name.replace(" ", "_") for name in classes.NAMES[:3]]
 
 
@@ -40,7 +36,7 @@ class Drought:
     table: pd.DataFrame | None = None
     weights: pd.DataFrame | None = None
     changes: pd.DataFrame | None = None
-    satellites: "dict[str, Agreement]" = field(default_factory=dict)
+    satellites: dict[str, Agreement] = field(default_factory=dict)
 
     @property
     def names(self) -> list[str]:

@@ -9,9 +9,9 @@ import xarray as xr
 from gridet.analysis.extraction.series import values_at
 from gridet.analysis.statistics.scores import Moments
 from gridet.drought.classes import THRESHOLDS, class_codes
+from gridet.drought.events import REGION
 from gridet.drought.grids import read_rain_stack
 from gridet.drought.indices import apply_fit, fit_drought
-from gridet.drought.results import REGION
 from gridet.drought.settings import DroughtSettings
 from gridet.drought.thiessen import Thiessen
 from gridet.errors import InputError

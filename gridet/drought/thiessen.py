@@ -1,13 +1,11 @@
 """Thiessen weights: each station stands for the part of the region that is nearer to it than to another."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
+import shapely
+from geopandas import GeoDataFrame
+from scipy.spatial import KDTree
 
 from gridet.physics.sphere import on_sphere
-
-if TYPE_CHECKING:
-    from geopandas import GeoDataFrame
 
 # The region is sampled at about this many points, which gives a weight to within about 0.002.
 POINTS = 40_000
@@ -18,7 +16,7 @@ MARGIN = 0.05
 class Thiessen:
     """Stations without a place have no weight, unless none has a place: then all weigh the same."""
 
-    def __init__(self, lon: np.ndarray, lat: np.ndarray, boundary: "GeoDataFrame | None" = None) -> None:
+    def __init__(self, lon: np.ndarray, lat: np.ndarray, boundary: GeoDataFrame | None = None) -> None:
         self.placed = np.isfinite(lon + lat)
         self._stations = on_sphere(lon, lat)
         self._known: dict[bytes, np.ndarray] = {}
@@ -28,8 +26,6 @@ class Thiessen:
             self._nearest = self._find(self._points, self.placed)
 
     def _find(self, points: np.ndarray, among: np.ndarray) -> np.ndarray:
-        from scipy.spatial import KDTree
-
         return np.flatnonzero(among)[KDTree(self._stations[among]).query(points)[1]]
 
     def shares(self, reporting: np.ndarray) -> np.ndarray:
@@ -55,10 +51,8 @@ class Thiessen:
         return np.where(weights.any(axis=1), np.nansum(weights * values, axis=1), np.nan)
 
 
-def _sample(lon: np.ndarray, lat: np.ndarray, boundary: "GeoDataFrame | None") -> np.ndarray:
+def _sample(lon: np.ndarray, lat: np.ndarray, boundary: GeoDataFrame | None) -> np.ndarray:
     """Points of equal area: evenly spaced in longitude and in the sine of latitude."""
-    import shapely
-
     if boundary is None:
         lon = (lon - lon[0] + 180) % 360 - 180 + lon[0]
         margin = MARGIN * max(np.ptp(lon), np.ptp(lat), 0.1)

@@ -1,4 +1,4 @@
-from .api import forecast as forecast
-from .learners import LEARNERS as LEARNERS
-from .results import ForecastResult as ForecastResult
+from .forecasting import forecast as forecast
+from .learners.catalogue import LEARNERS as LEARNERS
+from .output.result import ForecastResult as ForecastResult
 from .settings import ForecastSettings as ForecastSettings

@@ -7,8 +7,8 @@ from pydantic import Field, field_validator
 
 from gridet.decompose import METHODS
 from gridet.errors import InputError
-from gridet.forecast.learners import LEARNERS, require_extra
-from gridet.forecast.record import Step
+from gridet.forecast.learners.catalogue import LEARNERS, require_extra
+from gridet.forecast.series.history import Timescale
 from gridet.settings import Settings, suggestion
 
 DEFAULT = "default"
@@ -79,7 +79,7 @@ class ForecastSettings(Settings):
             return []
         return self.names[:1] if self.backtest else self.names
 
-    def leads(self, step: Step) -> range:
+    def leads(self, step: Timescale) -> range:
         if self.same_day:
             return range(1)
         horizon = self.horizon or step.horizon

@@ -22,7 +22,7 @@ WORDS = TILE // 32
 # After a tree's planes come a spare one, which the 256th leaf flips, and the rows with no leaf yet.
 WAITING = PLANES + 1
 TREE_WORDS = (WAITING + 1) * WORDS
-# A place is a node's number, above a flag that some row is there, above the tree's number in the group.
+# A cursor is a node's number, above a flag that some row is there, above the tree's number in the group.
 GROUP = OCCUPIED = 8
 NODE_SHIFT = 4
 LEVEL = 2 * GROUP * TILE + 8
@@ -40,7 +40,7 @@ TOTAL_OF_ROW = ((31 - _BIT) % 8 * WORDS + _WORD) * 4 + (31 - _BIT) // 8
 class Frontier(NamedTuple):
     """Work space for two levels of a group of trees, and for the leaves that the group has reached."""
 
-    places: np.ndarray
+    cursors: np.ndarray
     rows: np.ndarray
     splits: np.ndarray
     passes: np.ndarray
@@ -54,7 +54,7 @@ class Frontier(NamedTuple):
     def empty(cls) -> "Frontier":
         planes = aligned(GROUP * TREE_WORDS, uint32)
         return cls(
-            places=np.empty(2 * LEVEL, uint64),
+            cursors=np.empty(2 * LEVEL, uint64),
             rows=aligned(2 * LEVEL * WORDS, uint32),
             splits=np.empty(LEVEL, uint32),
             passes=np.empty(LEVEL, uint32),
@@ -80,7 +80,7 @@ def find_leaves(
 
     `ranges` holds each feature's lowest and highest value in the tile, in turn.
     """
-    places, rows, splits, passes, leaves, leaf_counts, leaf_values, planes, _ = frontier
+    cursors, rows, splits, passes, leaves, leaf_counts, leaf_values, planes, _ = frontier
     nothing = load(rows, 0, WORDS) & 0
     for tree in range(GROUP):
         leaf_counts[tree] = leaf_values[tree * TILE] = 0
@@ -88,20 +88,20 @@ def find_leaves(
             store(planes, tree * TREE_WORDS + plane * WORDS, nothing)
         store(planes, tree * TREE_WORDS + WAITING * WORDS, nothing | -1)
         store(rows, tree * WORDS, nothing | -1)
-        places[tree] = roots[tree] << NODE_SHIFT | OCCUPIED | tree if tree < len(roots) else 0
+        cursors[tree] = roots[tree] << NODE_SHIFT | OCCUPIED | tree if tree < len(roots) else 0
 
     first, end, reached = 0, GROUP, 0
     while end > first:
         # List the level's leaves, the splits within the tile's range, and the splits that pass it whole.
-        store(places, end, load(places, end, 8) & 0)
+        store(cursors, end, load(cursors, end, 8) & 0)
         leaf_count = split_count = pass_count = 0
         for slot in range(first, end, 8):
             occupied = leaf_bits = split_bits = 0
             for bit in range(8):
-                place = int64(places[uint64(slot + bit)])
-                node = nodes[uint64(place >> NODE_SHIFT)]
+                cursor = int64(cursors[uint64(slot + bit)])
+                node = nodes[uint64(cursor >> NODE_SHIFT)]
                 low = 2 * (int64(node.link) & FEATURE_MASK)
-                occupied |= (place != 0) << bit
+                occupied |= (cursor != 0) << bit
                 leaf_bits |= (node.link == 0) << bit
                 split_bits |= ((ranges[low] <= node.value) & (node.value < ranges[low + 1])) << bit
             leaf_bits &= occupied
@@ -117,8 +117,8 @@ def find_leaves(
         # Leaves are numbered in Gray code, so each one flips a single plane for the rows still waiting.
         reached += leaf_count
         for index in range(leaf_count):
-            place = int64(places[leaves[index]])
-            tree, node = int(place & (GROUP - 1)), nodes[uint64(place >> NODE_SHIFT)]
+            cursor = int64(cursors[leaves[index]])
+            tree, node = int(cursor & (GROUP - 1)), nodes[uint64(cursor >> NODE_SHIFT)]
             number = leaf_counts[tree]
             leaf_counts[tree] = number + 1
             leaf_values[uint64(tree * TILE + (number ^ number >> 1))] = node.value
@@ -130,17 +130,17 @@ def find_leaves(
 
         end = first = LEVEL - first
         for index in range(pass_count):
-            place = int64(places[passes[index]])
-            node = nodes[uint64(place >> NODE_SHIFT)]
-            place += step(node, ranges[2 * (int64(node.link) & FEATURE_MASK)]) << NODE_SHIFT
-            prefetch(nodes, place >> NODE_SHIFT)
-            places[uint64(end)] = place
+            cursor = int64(cursors[passes[index]])
+            node = nodes[uint64(cursor >> NODE_SHIFT)]
+            cursor += step(node, ranges[2 * (int64(node.link) & FEATURE_MASK)]) << NODE_SHIFT
+            prefetch(nodes, cursor >> NODE_SHIFT)
+            cursors[uint64(end)] = cursor
             store(rows, end * WORDS, load(rows, passes[index] * WORDS, WORDS))
             end += 1
 
         for index in range(split_count):
-            place = int64(places[splits[index]])
-            node = nodes[uint64(place >> NODE_SHIFT)]
+            cursor = int64(cursors[splits[index]])
+            node = nodes[uint64(cursor >> NODE_SHIFT)]
             column, jump = (int64(node.link) & FEATURE_MASK) * TILE, int64(node.link) >> FEATURE_BITS
             above = nothing
             for byte in range(4):  # four short chains overlap better than one long one
@@ -151,9 +151,9 @@ def find_leaves(
             here = load(rows, splits[index] * WORDS, WORDS)
             right = here & above
             left = here ^ right
-            prefetch(nodes, (place >> NODE_SHIFT) + jump)
-            places[uint64(end)] = place + (1 << NODE_SHIFT) & ones_if(any_bit(left))
-            places[uint64(end + 1)] = place + (jump << NODE_SHIFT) & ones_if(any_bit(right))
+            prefetch(nodes, (cursor >> NODE_SHIFT) + jump)
+            cursors[uint64(end)] = cursor + (1 << NODE_SHIFT) & ones_if(any_bit(left))
+            cursors[uint64(end + 1)] = cursor + (jump << NODE_SHIFT) & ones_if(any_bit(right))
             store(rows, end * WORDS, left)
             store(rows, (end + 1) * WORDS, right)
             end += 2

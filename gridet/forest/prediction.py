@@ -24,7 +24,7 @@ CHUNK = 128 * TILE
 # Few enough trees that the nodes which one tile visits are still in the cache for the next.
 TREES_A_PASS = 128
 # Rows that step down a tree together, so that none waits on its own comparison.
-LANES = 32
+ROWS_AT_ONCE = 32
 
 
 def predict_rows(trees: Trees, rows: np.ndarray, workers: int | None) -> np.ndarray:
@@ -93,29 +93,29 @@ def _add_tiles(
             done += GROUP
         for row in range(TILE):
             ordered[row] = shuffled[uint64(TOTAL_OF_ROW[row])]
-        _add_rows(nodes, roots[done:], tile, ordered, frontier.places)
+        _add_rows(nodes, roots[done:], tile, ordered, frontier.cursors)
         for row in range(TILE):
             totals[uint64(members[number, row])] = ordered[row]
 
 
 @kernel()
 def _add_rows(
-    nodes: np.ndarray, roots: np.ndarray, columns: np.ndarray, totals: np.ndarray, places: np.ndarray
+    nodes: np.ndarray, roots: np.ndarray, columns: np.ndarray, totals: np.ndarray, cursors: np.ndarray
 ) -> None:
-    """Add the trees to each row's total. `places` is work space."""
+    """Add the trees to each row's total. `cursors` is work space."""
     for root in roots:
-        for first in range(0, len(totals), LANES):
-            end = min(first + LANES, len(totals))
+        for first in range(0, len(totals), ROWS_AT_ONCE):
+            end = min(first + ROWS_AT_ONCE, len(totals))
             for row in range(first, end):
-                places[uint64(row)] = root
+                cursors[uint64(row)] = root
             moving = int64(1)
             while moving:
                 moving = int64(0)
                 for row in range(first, end):
-                    node = nodes[places[uint64(row)]]
+                    node = nodes[cursors[uint64(row)]]
                     link = int64(node.link)
                     distance = step(node, columns[link & FEATURE_MASK, uint64(row)])
-                    places[uint64(row)] += uint64(distance & ones_if(link != 0))
+                    cursors[uint64(row)] += uint64(distance & ones_if(link != 0))
                     moving |= link
             for row in range(first, end):
-                totals[uint64(row)] += nodes[places[uint64(row)]].value
+                totals[uint64(row)] += nodes[cursors[uint64(row)]].value

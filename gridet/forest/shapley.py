@@ -27,8 +27,8 @@ from gridet.forest.vectors import aligned, load, store, times_plus, where
 from gridet.parallel import thread_map
 from gridet.progress import track
 
-LANES = 32
-BLOCK = 4 * LANES
+VECTOR_ROWS = 32
+BLOCK = 4 * VECTOR_ROWS
 CHUNK = 16 * BLOCK
 # Nodes in one task: a fraction of a second on a full chunk of rows.
 TASK_NODES = 200_000
@@ -97,8 +97,8 @@ def _mean(nodes: np.ndarray, weights: np.ndarray) -> float:
 @cache
 def _quadrature(count: int, main_effects: bool) -> np.ndarray:
     """Values of t, and their weights."""
-    places, weights = np.polynomial.legendre.leggauss(count)
-    points = np.array([(places + 1) / 2, weights / 2])
+    abscissae, weights = np.polynomial.legendre.leggauss(count)
+    points = np.array([(abscissae + 1) / 2, weights / 2])
     return np.hstack([points, [[0, 1], [0.5, -0.5]]]) if main_effects else points
 
 
@@ -157,15 +157,15 @@ def _add_tree(
     """
     count, features = points.shape[1], blocks.shape[1]
     width = count * BLOCK
-    zero = where(load(reach, 0, LANES) > 0, 0.0, 0.0)
+    zero = where(load(reach, 0, VECTOR_ROWS) > 0, 0.0, 0.0)
     for block in range(len(blocks)):
         for number in range(len(nodes)):
             node, path = nodes[number], paths[number]
             depth, is_right = int64(path.depth), number != path.parent + 1
             if node.link != 0:
                 column = (block * features + (int64(node.link) & FEATURE_MASK)) * BLOCK
-                for row in range(0, BLOCK, LANES):
-                    values = load(blocks, column + row, LANES)
+                for row in range(0, BLOCK, VECTOR_ROWS):
+                    values = load(blocks, column + row, VECTOR_ROWS)
                     pull = where(values > node.value, -path.share, float32(1) - path.share)
                     pull = where(values > path.high, zero, where(values > path.low, pull, zero))
                     store(pulls, depth * BLOCK + row, pull)
@@ -177,12 +177,12 @@ def _add_tree(
                 if depth == 0:
                     continue
                 share, sign = float32(path.weight / paths[path.parent].weight), float32(1 - 2 * is_right)
-                for row in range(0, BLOCK, LANES):
-                    pull = load(pulls, (depth - 1) * BLOCK + row, LANES) * sign
+                for row in range(0, BLOCK, VECTOR_ROWS):
+                    pull = load(pulls, (depth - 1) * BLOCK + row, VECTOR_ROWS) * sign
                     for point in range(count):
                         at = depth * width + point * BLOCK + row
                         turn = times_plus(pull, factors[depth - 1, 0, point], share)
-                        store(reach, at, load(reach, at - width, LANES) * turn)
+                        store(reach, at, load(reach, at - width, VECTOR_ROWS) * turn)
                 continue
 
             # A leaf: finish each split above it whose right side ends here.
@@ -196,14 +196,16 @@ def _add_tree(
                 child, depth, is_right = split, depth - 1, split != paths[split].parent + 1
                 column = (block * features + (int64(nodes[split].link) & FEATURE_MASK)) * BLOCK
                 share = paths[split].share
-                for row in range(0, BLOCK, LANES):
-                    pull, slope = load(pulls, depth * BLOCK + row, LANES), zero
+                for row in range(0, BLOCK, VECTOR_ROWS):
+                    pull, slope = load(pulls, depth * BLOCK + row, VECTOR_ROWS), zero
                     for point in range(count):
                         at = point * BLOCK + row
-                        right_mean = load(means, right + at * right_step, LANES)
-                        gap = load(means, left + at * left_step, LANES) - right_mean
+                        right_mean = load(means, right + at * right_step, VECTOR_ROWS)
+                        gap = load(means, left + at * left_step, VECTOR_ROWS) - right_mean
                         turn = times_plus(pull, factors[depth, 0, point], share)
                         store(means, (2 * depth + is_right) * width + at, times_plus(gap, turn, right_mean))
-                        change = load(reach, depth * width + at, LANES) * gap
+                        change = load(reach, depth * width + at, VECTOR_ROWS) * gap
                         slope = times_plus(change, factors[depth, 1, point], slope)
-                    store(result, column + row, times_plus(pull, slope, load(result, column + row, LANES)))
+                    store(
+                        result, column + row, times_plus(pull, slope, load(result, column + row, VECTOR_ROWS))
+                    )

@@ -1,8 +1,7 @@
 """Grow a random forest with scikit-learn, keeping each tree only as compact arrays."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from gridet.errors import InputError
@@ -12,15 +11,12 @@ from gridet.forest.trees import Trees, join_trees, pack_tree
 from gridet.parallel import thread_map
 from gridet.progress import track
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 # About 4 GB once grown: the paper's forest on 400 stations of 39 years.
 MAX_NODES = 600_000_000
 
 
 def train_forest(
-    features: "pd.DataFrame",
+    features: pd.DataFrame,
     labels: ArrayLike,
     settings: ForestSettings | None = None,
     seed: int = 0,
@@ -58,7 +54,7 @@ def train_forest(
 
 
 def _complete_rows(
-    features: "pd.DataFrame", labels: ArrayLike, sample_weight: ArrayLike | None
+    features: pd.DataFrame, labels: ArrayLike, sample_weight: ArrayLike | None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     rows = features.to_numpy(np.float32, na_value=np.nan)
     targets = np.asarray(labels, np.float64)

@@ -70,12 +70,12 @@ def join_trees(trees: Iterable[Trees], most_nodes: int) -> Trees:
 
 def _depth_first(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray | slice, np.ndarray]:
     """The nodes' depth-first order, and in that order the distance to each right child."""
-    places = np.arange(len(left))
-    if np.all((left < 0) | (left == places + 1)):
-        return slice(None), right - places
+    numbers = np.arange(len(left))
+    if np.all((left < 0) | (left == numbers + 1)):
+        return slice(None), right - numbers
     order, waiting = [], [0]  # trees with `max_leaf_nodes` are stored best first
     while waiting:
         order.append(node := waiting.pop())
         if left[node] >= 0:
             waiting += [right[node], left[node]]
-    return np.array(order), np.where(left[order] < 0, 0, np.argsort(order)[right[order]] - places)
+    return np.array(order), np.where(left[order] < 0, 0, np.argsort(order)[right[order]] - numbers)

@@ -28,16 +28,16 @@ def aligned(shape: int | tuple[int, ...], dtype: type) -> np.ndarray:
 
 
 class Vector(types.Type):
-    def __init__(self, dtype: types.Type, lanes: int) -> None:
-        self.dtype, self.lanes = dtype, lanes
-        super().__init__(f"Vector({dtype}, {lanes})")
+    def __init__(self, dtype: types.Type, width: int) -> None:
+        self.dtype, self.width = dtype, width
+        super().__init__(f"Vector({dtype}, {width})")
 
 
 @register_model(Vector)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: Vector) -> None:
         lane = ir.IntType(1) if vector.dtype == types.boolean else manager[vector.dtype].get_value_type()
-        super().__init__(manager, vector, ir.VectorType(lane, vector.lanes))
+        super().__init__(manager, vector, ir.VectorType(lane, vector.width))
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, target: Any) -> Any:
@@ -56,7 +56,7 @@ def _spread(context: Any, builder: Any, value: Any, kind: types.Type, vector: Ve
         empty, context.cast(builder, value, kind, vector.dtype), cgutils.int32_t(0)
     )
     return builder.shuffle_vector(
-        first, empty, ir.Constant(ir.VectorType(cgutils.int32_t, vector.lanes), None)
+        first, empty, ir.Constant(ir.VectorType(cgutils.int32_t, vector.width), None)
     )
 
 
@@ -65,7 +65,7 @@ def _operator(function: Callable[..., Any], instruction: Callable[..., Any], com
 
     def result(left: Any, right: Any) -> Vector | None:
         if isinstance(left, Vector) and (right == left or isinstance(right, types.Number)):
-            return Vector(types.boolean, left.lanes) if compares else left
+            return Vector(types.boolean, left.width) if compares else left
         return None
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -89,15 +89,15 @@ _operator(operator.gt, lambda builder, left, right: builder.fcmp_ordered(">", le
 
 
 @intrinsic(prefer_literal=True)
-def load(typing: Any, array: Any, position: Any, lanes: Any) -> Any:
-    """The `lanes` elements from `position` on."""
-    vector = Vector(array.dtype, lanes.literal_value)
+def load(typing: Any, array: Any, position: Any, width: Any) -> Any:
+    """The `width` elements from `position` on."""
+    vector = Vector(array.dtype, width.literal_value)
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         target = context.get_value_type(vector)
         return builder.load(_address(context, builder, signature, arguments, target), align=1)
 
-    return vector(array, position, lanes), lower
+    return vector(array, position, width), lower
 
 
 @intrinsic
@@ -129,7 +129,7 @@ def any_bit(typing: Any, vector: Any) -> Any:
     """Whether any bit of an integer vector is set."""
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        name = f"llvm.vector.reduce.or.v{vector.lanes}i{vector.dtype.bitwidth}"
+        name = f"llvm.vector.reduce.or.v{vector.width}i{vector.dtype.bitwidth}"
         merged = _call(builder, name, arguments[0].type.element, arguments)
         return builder.icmp_unsigned("!=", merged, merged.type(0))
 
@@ -155,7 +155,7 @@ def times_plus(typing: Any, vector: Any, factor: Any, addend: Any) -> Any:
         terms = [
             _spread(context, builder, *term, vector) for term in zip(arguments, signature.args, strict=True)
         ]
-        return _call(builder, f"llvm.fmuladd.v{vector.lanes}f{vector.dtype.bitwidth}", terms[0].type, terms)
+        return _call(builder, f"llvm.fmuladd.v{vector.width}f{vector.dtype.bitwidth}", terms[0].type, terms)
 
     return vector(vector, factor, addend), lower
 
@@ -163,7 +163,7 @@ def times_plus(typing: Any, vector: Any, factor: Any, addend: Any) -> Any:
 @intrinsic
 def where(typing: Any, comparison: Any, yes: Any, no: Any) -> Any:
     """Choose lane by lane between float32 vectors or numbers."""
-    vector = Vector(types.float32, comparison.lanes)
+    vector = Vector(types.float32, comparison.width)
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         choices = [_spread(context, builder, arguments[at], signature.args[at], vector) for at in (1, 2)]

@@ -6,7 +6,7 @@ import pandas as pd
 import xarray as xr
 
 from gridet.analysis.periods import regional_mean
-from gridet.forecast.models import HINDCAST
+from gridet.forecast.models.model import HINDCAST
 from gridet.output.tables import read_csv
 from gridet.report.parts import Columns, Figure, Section, Table, figures
 from gridet.report.wording import month, number, percent, rough, variable

@@ -1,17 +1,15 @@
 """The region in longitude and latitude. Across the antimeridian, longitudes run on past 180."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import shapely
+from geopandas import GeoDataFrame
 from scipy.spatial import KDTree
 
 from gridet.grid.vectors.boundary import kept_together
 from gridet.physics.sphere import on_sphere
-
-if TYPE_CHECKING:
-    from geopandas import GeoDataFrame
 
 KM_PER_DEGREE = 111.2
 
@@ -48,7 +46,7 @@ class Area:
     outline: shapely.Geometry
 
     @classmethod
-    def of(cls, boundary: "GeoDataFrame") -> Self:
+    def of(cls, boundary: GeoDataFrame) -> Self:
         outline = shapely.union_all(kept_together(boundary.geometry.values))
         shapely.prepare(outline)
         return cls(outline)

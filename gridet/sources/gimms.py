@@ -27,7 +27,7 @@ SERVICE = Service(
     connections=2,
     per_minute=120,
 )
-RECORD, YEARS = 8253971, (1982, 2022)
+PROVENANCE, YEARS = 8253971, (1982, 2022)
 ARCHIVE_BYTES = {
     (1982, 1990): 595833567,
     (1991, 2000): 660400157,
@@ -77,7 +77,9 @@ def monthly_ndvi(client: Client, area: Area, box: Box, years: Years, scratch: Pa
 
     store, members = Store(client, SERVICE), []
     for span in ARCHIVE_BYTES:
-        archive = Archive(store, RECORD, f"PKU_GIMMS_NDVI_AVHRR_MODIS_consolidated_{span[0]}_{span[1]}.zip")
+        archive = Archive(
+            store, PROVENANCE, f"PKU_GIMMS_NDVI_AVHRR_MODIS_consolidated_{span[0]}_{span[1]}.zip"
+        )
         if _share(years, span) > WHOLE_SHARE:
             archive.download()
         due = months[(months.year >= span[0]) & (months.year <= span[1])]

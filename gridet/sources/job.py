@@ -5,9 +5,10 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
+from geopandas import GeoDataFrame
 
 from gridet.config import parse_years
 from gridet.output import write_geotiff, write_netcdf
@@ -20,22 +21,19 @@ from gridet.sources.copernicus import Heights
 from gridet.sources.earthdata import Login
 from gridet.sources.outline import LonLat, Outline
 from gridet.sources.planning import Plan, count_tiles, make_plan
-from gridet.sources.record import (
+from gridet.sources.provenance import (
     ACCOUNT,
     CONFIG,
-    INPUTS,
-    RECORD,
+    INPUT_FILES,
+    PROVENANCE,
     earlier_settings,
     write_fetched_config,
-    write_record,
+    write_provenance,
 )
 from gridet.sources.references import write_references
 from gridet.sources.service import Years, span_text
 from gridet.sources.settings import FetchSettings
 from gridet.sources.weather import gather_weather
-
-if TYPE_CHECKING:
-    from geopandas import GeoDataFrame
 
 DEFAULT_FOLDER = Path("gridet-inputs")
 EQUAL_AREA = "EPSG:6933"
@@ -61,7 +59,7 @@ class Fetched:
 def plan(
     *,
     region: str | None = None,
-    boundary: "Path | str | GeoDataFrame | None" = None,
+    boundary: Path | str | GeoDataFrame | None = None,
     select: str | None = None,
     basin: LonLat | str | None = None,
     province: str | None = None,
@@ -91,23 +89,23 @@ def fetch(
     todo, folder = prepared or plan(**request), Path(out or DEFAULT_FOLDER)
     login = Login.find(todo.settings.addresses) if todo.settings.gldas else None
     with (
-        publish(folder, "fetch", [*INPUTS.values(), CONFIG, RECORD, ACCOUNT]) as stage,
+        publish(folder, "fetch", [*INPUT_FILES.values(), CONFIG, PROVENANCE, ACCOUNT]) as stage,
         closing(Client(todo.settings)) as client,
     ):
         earlier_settings(folder)  # a broken config is refused before the downloads
         on_step("the outline")
         boundary = todo.outline.boundary(client)
-        (stage / INPUTS["boundary"]).write_text(boundary.to_json(), encoding="utf-8")
+        (stage / INPUT_FILES["boundary"]).write_text(boundary.to_json(), encoding="utf-8")
         area, km2 = Area.of(boundary), float(boundary.to_crs(EQUAL_AREA).area.iloc[0]) / 1e6
         count_tiles(area)
 
         on_step("heights")
         heights = Heights(client)
-        write_geotiff(heights.over(area), stage / INPUTS["dem"])
+        write_geotiff(heights.over(area), stage / INPUT_FILES["dem"])
 
         on_step("weather")
         weather = gather_weather(client, area, todo.years, heights)
-        write_csv(weather.table, stage / INPUTS["stations"], step="day", decimals=2)
+        write_csv(weather.table, stage / INPUT_FILES["stations"], step="day", decimals=2)
         write_csv(weather.account, stage / ACCOUNT, decimals=2)
         years, notes = weather.years, [*todo.outline.notes(km2), *weather.notes]
         if years != todo.years:
@@ -121,7 +119,7 @@ def fetch(
         with tempfile.TemporaryDirectory(dir=stage.parent, ignore_cleanup_errors=True) as scratch:
             write_netcdf(
                 gimms.monthly_ndvi(client, area, box, years, Path(scratch)),
-                stage / INPUTS["ndvi"],
+                stage / INPUT_FILES["ndvi"],
                 compress=True,
             )
 
@@ -129,7 +127,7 @@ def fetch(
             on_step("ET to compare with")
         references = write_references(client, login, area.box, years, stage)
         write_fetched_config(stage, todo, years, earlier_settings(folder))
-        write_record(
+        write_provenance(
             stage, todo, years, {"area_km2": round(km2), "notes": notes, "failures": references.failures}
         )
     files = {product: [folder / name for name in names] for product, names in references.files.items()}

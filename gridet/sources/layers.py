@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import rioxarray  # noqa: F401
 import xarray as xr
 from affine import Affine
 
@@ -25,8 +26,6 @@ def on_degrees(
     attrs: Mapping[str, Any],
     months: pd.DatetimeIndex | None = None,
 ) -> xr.DataArray:
-    import rioxarray  # noqa: F401
-
     height, width = values.shape[-2:]
     coords: dict[str, Any] = {} if months is None else {"time": months}
     coords["y"] = transform.f + (np.arange(height) + 0.5) * transform.e

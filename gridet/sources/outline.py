@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
+
+import geopandas
+from geopandas import GeoDataFrame
 
 from gridet.errors import InputError
 from gridet.grid import read_boundary
@@ -11,9 +14,6 @@ from gridet.mapping.regions import BUNDLED, DATA, REGIONS, check_region
 from gridet.sources import hydrobasins, natural_earth
 from gridet.sources.client import Client
 from gridet.sources.service import Years
-
-if TYPE_CHECKING:
-    from geopandas import GeoDataFrame
 
 LonLat = tuple[float, float]
 
@@ -35,7 +35,7 @@ class Outline:
     """`known` is the boundary, or a likeness of it, as far as it is known without a download."""
 
     title: str
-    known: "GeoDataFrame | None" = None
+    known: GeoDataFrame | None = None
     region: str | None = None
     basin: LonLat | None = None
     province: str | None = None
@@ -44,7 +44,7 @@ class Outline:
     def of(
         cls,
         region: str | None,
-        boundary: "Path | str | GeoDataFrame | None",
+        boundary: Path | str | GeoDataFrame | None,
         select: str | None,
         basin: LonLat | str | None,
         province: str | None,
@@ -73,9 +73,7 @@ class Outline:
             raise InputError("Say which years to fetch, as in --years 1991-2020.")
         return RECIPES[self.region].years
 
-    def boundary(self, client: Client) -> "GeoDataFrame":
-        import geopandas
-
+    def boundary(self, client: Client) -> GeoDataFrame:
         if self.basin is None and self.province is None:
             return self.known
         main_id = RECIPES[self.region].main_id if self.region else None

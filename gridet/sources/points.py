@@ -56,14 +56,14 @@ def departures(days: pd.DataFrame, elevation: float, point: Point) -> pd.DataFra
 def adjusted(
     cell: Cell,
     point: Point,
-    places: pd.DataFrame,
+    sites: pd.DataFrame,
     station_departures: dict[str, pd.DataFrame],
     rain_factors: pd.DataFrame,
 ) -> pd.DataFrame:
     """The point's days as a station there would have seen them. `rain_factors` is (date, station)."""
     days = point.days.reindex(rain_factors.index)
-    km = np.linalg.norm(on_sphere(places["lon"], places["lat"]) - on_sphere(*np.array(cell)), axis=1)
-    weights = pd.Series(np.maximum(km, NEAREST_KM) ** -2, places.index)
+    km = np.linalg.norm(on_sphere(sites["lon"], sites["lat"]) - on_sphere(*np.array(cell)), axis=1)
+    weights = pd.Series(np.maximum(km, NEAREST_KM) ** -2, sites.index)
 
     def blend(table: pd.DataFrame) -> np.ndarray:
         own = weights[table.columns].to_numpy()

@@ -20,7 +20,7 @@ MOSTLY_WHOLE_DAYS = 0.8
 
 
 @dataclass(frozen=True)
-class Rain:
+class CompletedRain:
     """`factor` turns the reanalysis into the gauge, by date. All three series are None if rain is dropped."""
 
     values: pd.Series | None
@@ -55,18 +55,18 @@ def usual_ratio(totals: list[pd.DataFrame]) -> float:
     return float(np.clip(np.median(ratios), 0.5, 2)) if len(ratios) >= 3 else 1.0
 
 
-def complete_rain(gauge: Gauge, reanalysis: pd.Series, reporting: pd.Series, usual: float) -> Rain:
+def complete_rain(gauge: Gauge, reanalysis: pd.Series, reporting: pd.Series, usual: float) -> CompletedRain:
     """Rain on every day of the months in which the station is `reporting`."""
     totals, year = shared_totals(gauge, reanalysis), gauge.rain.index.year
     if gauge.rain[reporting].notna().mean() < LEAST_MEASURED:
-        return Rain(None, None, None, np.nan, ["rain dropped: it is reported on too few days"])
+        return CompletedRain(None, None, None, np.nan, ["rain dropped: it is reported on too few days"])
     limit = GHCN_DROP_BEYOND if totals["ghcn"].sum() > totals["days"].sum() / 2 else DROP_BEYOND
     ratio, far_years = _judge(totals, usual, limit)
     compared = f"{ratio:.2f} times NASA POWER's, where {usual:.2f} is usual"
     if _apart(ratio, usual) > limit or len(far_years) > len(totals) / 2:
         erratic = f"{len(far_years)} of {len(totals)} years are far from NASA POWER's"
         reason = f"it is {compared}" if _apart(ratio, usual) > limit else erratic
-        return Rain(None, None, None, ratio, [f"rain dropped: {reason}"])
+        return CompletedRain(None, None, None, ratio, [f"rain dropped: {reason}"])
     remarks = [f"rain flagged: it is {compared}"] * bool(_apart(ratio, usual) > FLAG_BEYOND)
     if len(far_years):
         remarks.append(f"rain replaced in {', '.join(map(str, far_years))}: far from NASA POWER's")
@@ -84,7 +84,7 @@ def complete_rain(gauge: Gauge, reanalysis: pd.Series, reporting: pd.Series, usu
         .transform("sum")
     )
     kept = values.notna() & (whole >= WHOLE_MONTH) & reporting
-    return Rain(values.where(kept), origin.where(kept), factor, ratio, remarks)
+    return CompletedRain(values.where(kept), origin.where(kept), factor, ratio, remarks)
 
 
 def _ratio(totals: pd.DataFrame | pd.Series) -> pd.Series:

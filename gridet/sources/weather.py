@@ -31,7 +31,7 @@ DISTANT_GAUGE_KM = 10
 
 
 @dataclass(frozen=True)
-class Weather:
+class FetchedWeather:
     """`account` has a row for every station that was considered. `years` are those that can be mapped."""
 
     table: pd.DataFrame
@@ -40,7 +40,7 @@ class Weather:
     notes: list[str]
 
 
-def gather_weather(client: Client, area: Area, years: Years, heights: Heights) -> Weather:
+def gather_weather(client: Client, area: Area, years: Years, heights: Heights) -> FetchedWeather:
     """`years` must lie within GSOD's."""
     builder = _Builder(client, area, years)
     builder.add_stations(heights)
@@ -63,31 +63,29 @@ class _Builder:
         self.rain_factors: dict[str, pd.Series] = {}
 
     @property
-    def places(self) -> pd.DataFrame:
+    def sites(self) -> pd.DataFrame:
         return self.account.loc[list(self.days)]
 
     def add_stations(self, heights: Heights) -> None:
         wanted = self.account[self.account["remarks"] == ""]
         records = gsod.daily_records(self.client, wanted)
-        for station, place in wanted.iterrows():
+        for station, site in wanted.iterrows():
             days = records.pop(station, None)
             if days is None or days["tmean"].count() < gsod.least_days(self.years):
                 self._remark(station, ["it has too few days of data"])
                 continue
             self.days[station] = days.astype({"seen": np.float32}).reindex(self.calendar)
-            if np.isnan(place["elevation"]):
-                self.account.loc[station, "elevation"] = heights.at(place["lon"], place["lat"])
+            if np.isnan(site["elevation"]):
+                self.account.loc[station, "elevation"] = heights.at(site["lon"], site["lat"])
                 self._remark(station, ["its height is that of the Copernicus DEM"])
-        cells = {
-            station: power.cell_of(place["lon"], place["lat"]) for station, place in self.places.iterrows()
-        }
+        cells = {station: power.cell_of(site["lon"], site["lat"]) for station, site in self.sites.iterrows()}
         models = self._models(list(cells.values()))
         self.models = {station: models[cell] for station, cell in cells.items()}
 
     def settle_rain(self) -> None:
         better: dict[str, pd.Series] = {}
         if self.client.settings.ghcn and self.days:
-            matches = ghcn.match_gauges(self.client, self.places)
+            matches = ghcn.match_gauges(self.client, self.sites)
             self.account.update(matches)
             better = ghcn.daily_rain(self.client, matches["gauge"])
         reanalysis = {station: model.days["precip"].astype(float) for station, model in self.models.items()}
@@ -115,23 +113,21 @@ class _Builder:
         """A point spans all years, so that it never comes or goes in the middle of a trend."""
         if not self.power_years:
             return
-        places = self.places
-        long = places.loc[
-            [key for key, days in self.days.items() if _is_complete(days).mean() >= LONG_RECORD]
-        ]
+        sites = self.sites
+        long = sites.loc[[key for key, days in self.days.items() if _is_complete(days).mean() >= LONG_RECORD]]
         cells = points.choose_cells(
             self.area, long["lon"].to_numpy(), long["lat"].to_numpy(), self.client.settings.gap_km
         )
         if not cells:
             return
         departures = {
-            station: points.departures(days, places.loc[station, "elevation"], self.models[station])
+            station: points.departures(days, sites.loc[station, "elevation"], self.models[station])
             for station, days in self.days.items()
         }
         factors, rows = pd.DataFrame(self.rain_factors, self.calendar, dtype=float), {}
         for (lon, lat), model in self._models(cells).items():
             name = f"POWER_{abs(lat):g}{'NS'[lat < 0]}_{abs(lon):g}{'EW'[lon < 0]}"
-            days = points.adjusted((lon, lat), model, places, departures, factors)
+            days = points.adjusted((lon, lat), model, sites, departures, factors)
             self.days[name] = days[COLUMNS].assign(origin=days["precip"].notna().map({True: "power"}))
             rows[name] = {
                 "source": "POWER",
@@ -142,24 +138,24 @@ class _Builder:
             }
         self.account = pd.concat([self.account, pd.DataFrame.from_dict(rows, orient="index")])
 
-    def result(self) -> Weather:
-        years, places = self._mappable_years(), self.places
+    def result(self) -> FetchedWeather:
+        years, sites = self._mappable_years(), self.sites
         radiation, notes = even_radiation(
-            self._wide("radiation"), self._wide("tmax") - self._wide("tmin"), places["lat"]
+            self._wide("radiation"), self._wide("tmax") - self._wide("tmin"), sites["lat"]
         )
         parts = []
         for station in list(self.days):
             days = self.days.pop(station).assign(radiation=radiation[station])
             days = days.dropna(how="all", subset=COLUMNS[:-1])
-            parts.append(_rows(station, places.loc[station], days))
+            parts.append(_rows(station, sites.loc[station], days))
             self.account.loc[station, ["first", "last"]] = days.index[[0, -1]]
             if (total := days["precip"].sum()) > 0:
                 self.account.loc[station, "rain_from_power"] = (
                     days["precip"][days["origin"] == "power"].sum() / total
                 )
         table = pd.concat(parts, ignore_index=True).astype({"station": "category"})
-        account = self.account.assign(used=self.account.index.isin(places.index)).rename_axis("station")
-        return Weather(table, account.reset_index(), years, [*_notes(account), *notes])
+        account = self.account.assign(used=self.account.index.isin(sites.index)).rename_axis("station")
+        return FetchedWeather(table, account.reset_index(), years, [*_notes(account), *notes])
 
     def _wide(self, name: str) -> pd.DataFrame:
         return pd.DataFrame({station: days[name] for station, days in self.days.items()})
@@ -194,11 +190,11 @@ def _is_complete(days: pd.DataFrame) -> pd.Series:
     return days["precip"].notna() & days["tmean"].notna()
 
 
-def _rows(station: str, place: pd.Series, days: pd.DataFrame) -> pd.DataFrame:
+def _rows(station: str, site: pd.Series, days: pd.DataFrame) -> pd.DataFrame:
     where = {
         "station": station,
         "date": days.index,
-        **{name: place[name] for name in ("lon", "lat", "elevation")},
+        **{name: site[name] for name in ("lon", "lat", "elevation")},
     }
     weather = {name: days[name].to_numpy(np.float32) for name in COLUMNS}
     origin = days["origin"].astype(ORIGINS).array

@@ -1,4 +1,4 @@
-"""Zip files in a Zenodo record: downloaded whole, or a member at a time by range requests."""
+"""Zip files in a Zenodo deposit: downloaded whole, or a member at a time by range requests."""
 
 import io
 import json
@@ -22,9 +22,9 @@ LARGEST_MEMBER = 2**28
 class Archive:
     """Members are found by base name, and no name in the archive is ever used as a path."""
 
-    def __init__(self, store: Store, record: int, name: str) -> None:
-        self._store, self._record, self._name = store, record, name
-        self._location = f"records/{record}/files/{name}?download=1"
+    def __init__(self, store: Store, deposit: int, name: str) -> None:
+        self._store, self._deposit, self._name = store, deposit, name
+        self._location = f"records/{deposit}/files/{name}?download=1"
         self._path = store.folder / name
         self._tail = b""
 
@@ -63,7 +63,7 @@ class Archive:
             entry = {file["key"]: file for file in json.loads(path.read_bytes())["files"]}[self._name]
             return int(entry["size"]), entry["checksum"].removeprefix("md5:")
 
-        return self._store.download(f"{self._record}.json", f"api/records/{self._record}", read)
+        return self._store.download(f"{self._deposit}.json", f"api/records/{self._deposit}", read)
 
     def _find(self, archive: zipfile.ZipFile, member: str) -> zipfile.ZipInfo:
         for entry in archive.infolist():

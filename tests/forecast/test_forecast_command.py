@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from gridet import InputError
-from gridet.forecast import forecast, learners
+from gridet.forecast import LEARNERS, forecast
 
 SCORES = "model,lead,rmse,mse,mae,mape,r,r2,nse,ca,skill,picp,nmpiw,seconds"
 
@@ -69,7 +69,7 @@ def test_stations_are_forecast_each_on_its_own(make_series):
 def test_all_stands_for_every_decomposition_and_a_search_reports_its_choice(make_series):
     result = forecast(make_series(40), models="all-ridge", horizon=1, search=True)
     assert result.forecast["model"].nunique() == 9
-    assert set(result.search["value"]) <= set(learners.LEARNERS["ridge"].grid["seasonal"])
+    assert set(result.search["value"]) <= set(LEARNERS["ridge"].grid["seasonal"])
 
 
 def test_the_unit_of_a_series_changes_nothing_else(make_series):
@@ -127,6 +127,6 @@ def test_an_uneven_axis_is_refused(make_series):
 
 
 def test_a_missing_extra_gives_its_install_command(path, monkeypatch):
-    monkeypatch.setattr(learners, "find_spec", lambda name: None)
+    monkeypatch.setattr("gridet.forecast.learners.catalogue.find_spec", lambda name: None)
     with pytest.raises(InputError, match=r'pip install "\.\[deep\]"'):
         forecast(path, models="emd-lstm")

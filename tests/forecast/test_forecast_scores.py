@@ -6,9 +6,9 @@ from scipy import stats
 from sklearn import metrics
 
 from gridet.forecast import forecast
-from gridet.forecast.colony import forage
-from gridet.forecast.intervals import coverage_width
-from gridet.forecast.tally import diebold_mariano
+from gridet.forecast.backtests.tally import diebold_mariano
+from gridet.forecast.intervals.methods import coverage_width
+from gridet.forecast.learners.colony import forage
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,8 @@ import pytest
 import xarray as xr
 
 from gridet import InputError
-from gridet.forecast import cells, forecast
+from gridet.forecast import forecast
+from gridet.forecast.reading import cells
 from gridet.parallel import execution
 
 

@@ -1,0 +1,1 @@
+"""Rolling origins, and their scores."""

@@ -1,0 +1,68 @@
+"""The Python twin of `gridet forecast`."""
+
+import warnings
+from typing import Any
+
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from gridet.errors import InputError
+from gridet.forecast.at_stations import forecast_table
+from gridet.forecast.on_grids import forecast_stack
+from gridet.forecast.output.result import ForecastResult
+from gridet.forecast.reading.tables import read_series
+from gridet.forecast.series.history import index_scale, last_day
+from gridet.forecast.settings import ForecastSettings
+from gridet.grid import RasterSettings, is_stack
+from gridet.tables.reading import TableSettings
+
+GIVEN_INDEX = (
+    "There is no rain, so the index was forecast as given. Its fit may have seen the future, and skill over "
+    "climatology then includes the overlap of its windows. Give rain to avoid both."
+)
+
+
+def forecast(
+    source: Any,
+    variable: str | None = None,
+    *,
+    origin: Any = None,
+    station: str | None = None,
+    table: TableSettings | None = None,
+    raster: RasterSettings | None = None,
+    **options: Any,
+) -> ForecastResult:
+    """Forecast each station of a table, or each cell of a stack, from `origin` or else from its end.
+
+    `source` is one or more paths, a DataFrame, a Series with dates, a DataArray or a Dataset. `table` and
+    `raster` say how to read it, and `options` are the fields of `ForecastSettings`.
+    """
+    settings = ForecastSettings.parse(options, "forecast")
+    settings.check()
+    station = None if station is None else str(station)
+    if variable and (scale := index_scale(variable)):
+        variable = f"spi_{scale}"
+    if hasattr(source, "to_series") and source.ndim == 1:  # a DataArray
+        source = source.to_series()
+    if isinstance(source, pd.Series):
+        source = source.rename(source.name or variable or "value").rename_axis("date").reset_index()
+    # With one thread, BLAS adds in one order. The limits that scikit-learn warns of are reached by design.
+    with threadpool_limits(1, "blas"), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", category=UserWarning, module="sklearn")
+        if is_stack(source):
+            if table or station:
+                raise InputError(
+                    "--station and the options that describe a table do not apply to a stack. Leave them out."
+                )
+            result = forecast_stack(source, variable, last_day(origin), raster, settings)
+        else:
+            if raster and (stated := raster.model_dump(exclude_defaults=True)):
+                raise InputError(
+                    f"The setting '{next(iter(stated))}' is for stacks, and this is a table. Leave it out."
+                )
+            result = forecast_table(
+                read_series(source, variable, last_day(origin), table, settings), settings, station
+            )
+    if index_scale(result.variable) and not result.from_rain:
+        result.notes.append(GIVEN_INDEX)
+    return result

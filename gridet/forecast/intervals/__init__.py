@@ -1,0 +1,1 @@
+"""Prediction intervals, learnt from out-of-sample errors."""

@@ -1,0 +1,1 @@
+"""The learners, from ridge regression to recurrent nets."""

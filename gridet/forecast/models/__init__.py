@@ -1,0 +1,1 @@
+"""From a decomposition and a learner to a fitted model."""

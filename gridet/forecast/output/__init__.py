@@ -1,0 +1,1 @@
+"""The result of a forecast, and its files, figures and summary."""

@@ -1,0 +1,1 @@
+"""From a table or a stack to the histories that are forecast."""

@@ -1,0 +1,169 @@
+"""A stack's cells as records: a sample to train on, and tiles to forecast."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import dask
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from gridet.errors import InputError
+from gridet.forecast.learners.predictors import evenly
+from gridet.forecast.series.history import (
+    GAP_TREATMENT,
+    TIMESCALES,
+    History,
+    Timescale,
+    covariate_values,
+    even_axis,
+    index_scale,
+    require_length,
+    shortest_past,
+)
+from gridet.grid import ET_NAMES, RAIN_NAMES, RasterSettings, monthly_totals, open_stack, step_of
+from gridet.grid.cell_series import map_series
+from gridet.progress import dask_progress
+
+TILE_VALUES = 500_000
+TRAINING_ROWS = 20_000
+FEWEST_TRAINING_CELLS = 6
+NO_VALUE = np.float32(1e30)
+ROWS_AT_ONCE = 20_000
+
+# From a record of some cells to their maps (layer, cell), and to sums over them.
+CellFunction = Callable[[History], tuple[np.ndarray, np.ndarray]]
+
+
+@dataclass(frozen=True)
+class TileLayout:
+    """What makes a record of a tile's arrays. It is small, so that it can go to each task."""
+
+    variable: str
+    step: Timescale
+    times: pd.DatetimeIndex
+    covariates: tuple[str, ...]
+    scale: int | None
+
+    def history(self, values: np.ndarray, *weather: np.ndarray) -> History:
+        values, *others = (
+            np.where(np.abs(part) < NO_VALUE, part, np.nan).astype(float) for part in (values, *weather)
+        )
+        covariates = covariate_values(dict(zip(self.covariates, others, strict=True)), values.shape)
+        return History(self.variable, self.step, self.times, values, covariates, scale=self.scale)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """`stacks` holds the series and then its covariates, on an even time axis that ends at the origin."""
+
+    layout: TileLayout
+    stacks: list[xr.DataArray]
+
+    @classmethod
+    def open(
+        cls,
+        source: Any,
+        variable: str | None,
+        covariates: tuple[str, ...],
+        origin: pd.Timestamp | None,
+        raster: RasterSettings | None,
+    ) -> "Cells":
+        stack, scale = _open_series(source, variable, raster)
+        step = step_of(stack)
+        if step not in TIMESCALES:
+            raise InputError(f"The stack has one map a {step}. Forecasts need daily or monthly maps.")
+        if "all" in covariates or (covariates and isinstance(source, xr.DataArray)):
+            raise InputError(
+                "A stack's covariates are other variables of its file or Dataset. "
+                "Name each, as in --covariates precip,epa."
+            )
+        placing = RasterSettings(crs=raster.crs if raster else None)
+        stacks = [stack, *(open_stack(source, name, placing) for name in covariates)]
+        stacks = [
+            part.sel(time=slice(origin)).assign_coords(time=lambda cut: cut["time"].dt.floor("D"))
+            for part in stacks
+        ]
+        if scale and step == "day":
+            step, origin = "month", origin and pd.offsets.MonthEnd().rollback(origin)
+        if scale and len(stacks[0]):
+            stacks[0] = monthly_totals(stacks[0]).sel(time=slice(origin))
+        times = even_axis(stacks[0].indexes["time"], TIMESCALES[step], origin, "The stack")
+        # Tiles follow from the shape alone, so the source's chunks cannot change a bit of the result.
+        side = max(2, math.isqrt(TILE_VALUES // len(times)))
+        stacks = [part.chunk(y=side, x=side).reindex(time=times) for part in stacks]
+        name = variable if scale and variable else str(stack.name or variable or "value")
+        return cls(TileLayout(name, TIMESCALES[step], times, covariates, scale), stacks)
+
+    def sample(self, cut: int, backtest: bool, notes: list[str]) -> tuple[History, np.ndarray]:
+        """Cells spread over the map, and a map of those with enough past to forecast. Adds to `notes`."""
+        past = self.stacks[0][:cut]
+        with dask_progress("Reading"):
+            counts = np.nan_to_num(map_series(_count, [past], np.ones(past.shape[1:]))[0][0])
+        needed = shortest_past(self.layout.step, self.layout.scale)
+        require_length(int(counts.max()), needed, self.layout.step, "The stack", backtest)
+        usable = counts >= needed
+        if short := np.count_nonzero(counts[~usable]):
+            notes.append(
+                f"{short:,} cells have fewer than {needed} values to learn from, and are left empty."
+            )
+        if (counts[usable] < cut).any():
+            notes.append(f"Some cells have gaps. {GAP_TREATMENT}")
+        cells = np.argwhere(usable)
+        rows, columns = cells[evenly(len(cells), max(TRAINING_ROWS // cut, FEWEST_TRAINING_CELLS))].T
+        values = dask.compute(*(stack.data.vindex[:, rows, columns].T for stack in self.stacks))
+        sample = self.layout.history(*values)
+        if "ndvi" in self.layout.variable.lower() and (np.abs(sample.values[:cut]) > 1.001).any():
+            raise InputError(
+                "The stack's NDVI has values outside -1 to 1. State how it is stored, as with "
+                "--scale 0.0001 --fill -3000 for MODIS."
+            )
+        return sample, usable
+
+    def map(
+        self, function: CellFunction, layers: int, usable: np.ndarray, origins: int, label: str
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Maps (layer, y, x) and sums, from the usable cells. `origins` sets how many go in a batch."""
+        in_batches = partial(_in_batches, function, layers, self.layout, max(1, ROWS_AT_ONCE // origins))
+        # Tiles leave out the cells where any stack is all NaN, but an empty covariate is no reason to.
+        stacks = [self.stacks[0], *(stack.fillna(NO_VALUE) for stack in self.stacks[1:])]
+        with dask_progress(label):
+            return map_series(in_batches, stacks, usable)
+
+
+def _count(areas: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return np.isfinite(values).sum(0, keepdims=True, dtype=np.float32), np.zeros(1)
+
+
+def _in_batches(
+    function: CellFunction,
+    layers: int,
+    layout: TileLayout,
+    batch: int,
+    usable: np.ndarray,
+    *values: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    cells = np.flatnonzero(usable)
+    maps, sums = np.full((layers, len(usable)), np.nan, np.float32), np.zeros(())
+    for start in range(0, len(cells), batch):
+        chosen = cells[start : start + batch]
+        maps[:, chosen], own = function(layout.history(*(part[:, chosen] for part in values)))
+        sums = sums + own
+    return maps, sums
+
+
+def _open_series(
+    source: Any, variable: str | None, raster: RasterSettings | None
+) -> tuple[xr.DataArray, int | None]:
+    """For an SPI, the rain and the scale; but the index itself where it comes without rain."""
+    if not (variable and (scale := index_scale(variable))):
+        return open_stack(source, variable, raster), None
+    stack = open_stack(source, (*RAIN_NAMES, variable), raster)
+    if str(stack.name).lower() in map(str.lower, ET_NAMES):
+        raise InputError(
+            f"{variable} is computed from rain, and the stack holds '{stack.name}'. Give one of rain."
+        )
+    return stack, None if index_scale(str(stack.name)) else scale

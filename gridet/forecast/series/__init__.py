@@ -1,0 +1,1 @@
+"""A series as models see it: its history, seasons and anomalies."""
