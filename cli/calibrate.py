@@ -52,7 +52,8 @@ def command(
         raise InputError(
             f"{out} holds a calibration, which these scores would replace. Choose another --out."
         )
-    with publish(out, "calibrate", [*FILES, MODEL_FILE]) as stage:
+    inputs = [*settings.stations, *tower, *settings.ndvi, settings.table.sites, config]
+    with publish(out, "calibrate", [*FILES, MODEL_FILE], inputs) as stage:
         result = calibrate(
             list(settings.stations),
             list(tower),

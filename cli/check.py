@@ -39,7 +39,7 @@ def command(config: Path | None, out: Path | None, **options: Any) -> None:
         if len(table) > ROWS_SHOWN and name != "notes":
             click.echo(f"... and {len(table) - ROWS_SHOWN:,} more; --out FOLDER writes them all")
     if out:
-        with publish(out, "check") as stage:
+        with publish(out, "check", inputs=[config, *options["stations"]]) as stage:
             for name, table in tables.items():
                 write_csv(table, stage / f"{name}.csv")
 

@@ -81,7 +81,11 @@ def command(
     in_run = result_folder(None, stack[0], "compare") != Path("gridet-compare")
     name = name or ("gridet" if in_run else next(iter(named_sources(stack[:1]))))
     folder = result_folder(out, stack[0], "compare")
-    with execution(workers, scheduler), publish(folder, "compare", ["scores.csv"]) as stage:
+    others = (
+        path for key in ("gleam", "gldas", "terraclimate", "references", "towers") for path in options[key]
+    )
+    inputs = [*stack, *others, settings["table"].sites]
+    with execution(workers, scheduler), publish(folder, "compare", ["scores.csv"], inputs) as stage:
         with dask_progress("Comparing"):
             result = compare(list(stack), name=name, **settings, **options)
         write_comparison(result, stage, figures)

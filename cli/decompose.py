@@ -83,7 +83,7 @@ def command(
         flag = "stack-unit" if name == "unit" and not on_grid else name.replace("_", "-")
         raise InputError(f"{sources[0]} is {kind}, to which --{flag} does not apply. Leave it out.")
     files = [MAPS if on_grid else TABLE, *([f"components.{figures}"] if figures else [])]
-    with execution(workers, scheduler), publish(folder, "decompose", files) as stage:
+    with execution(workers, scheduler), publish(folder, "decompose", files, sources) as stage:
         if on_grid:
             with dask_progress("Decomposing"):
                 maps = decompose_stack(list(sources), method, raster=raster, **options)

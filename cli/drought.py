@@ -80,9 +80,10 @@ def command(inputs: tuple[str, ...], out: Path | None, figures: str | None, **op
         options["reference"] = parse_years(options["reference"])
     settings = DroughtSettings.parse({name: options[name] for name in DroughtSettings.model_fields})
     folder = result_folder(out, inputs[0], "drought")
+    read = [*inputs, *options["satellite"], *(options[name] for name in ("fit", "boundary", "pet"))]
     with (
         execution(options["workers"], options["scheduler"]),
-        publish(folder, "drought", expected=["regional.csv", "areas.csv", "events.csv", "fit.nc"]) as stage,
+        publish(folder, "drought", ["regional.csv", "areas.csv", "events.csv", "fit.nc"], read) as stage,
         tempfile.TemporaryDirectory(dir=stage, ignore_cleanup_errors=True) as scratch,
         dask_progress("Drought indices"),
     ):

@@ -39,7 +39,11 @@ def command(
 
     settings, table = raster_settings(options), TableSettings.parse(table_values(options))
     inputs = [*raster_files(stack), *filter(None, [options["points"], options["zones"]])]
-    with execution(workers, scheduler), publish_file(out, inputs) as partial, dask_progress("Extracting"):
+    with (
+        execution(workers, scheduler),
+        publish_file(out, inputs, "extract") as partial,
+        dask_progress("Extracting"),
+    ):
         frame = extract(list(stack), settings=settings, table=table, **options)
         write_csv(frame, partial, step=frame.attrs["step"])
     unit = f", in {unit} for each {frame.attrs['step']}" if (unit := frame.attrs["units"]) == "mm" else ""

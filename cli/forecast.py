@@ -79,7 +79,7 @@ def command(
     given = table_values(options)
     table = TableSettings.parse(given) if given else None
     folder = result_folder(out, sources[0], "forecast")
-    with execution(workers, scheduler), publish(folder, "forecast") as stage:
+    with execution(workers, scheduler), publish(folder, "forecast", inputs=sources) as stage:
         result = forecast(
             list(sources),
             raster.variable,

@@ -44,8 +44,11 @@ def command(files: tuple[str, ...], out: Path, daily: bool, config: Path | None,
     # Importing dask would add a sixth to a run on one station.
     with execution(settings.workers) if settings.workers or settings.ndvi else nullcontext():
         readings = read_stations(list(settings.stations), settings.table)
-        inputs = [*readings.files, *settings.ndvi, *filter(None, [config])]
-        with publish_file(out, inputs) as table_file, publish_file(changes_path, inputs) as changes_file:
+        inputs = [*readings.files, *settings.ndvi, config, settings.table.sites]
+        with (
+            publish_file(out, inputs, "stations") as table_file,
+            publish_file(changes_path, inputs, "stations") as changes_file,
+        ):
             results = station_results(
                 readings,
                 weather=settings.weather,

@@ -42,7 +42,7 @@ def command(
 
     settings = raster_settings(options)
     folder = result_folder(out, stack[0], "trend")
-    with execution(workers, scheduler), publish(folder, "trend", ["trend.nc", "areas.csv"]) as stage:
+    with execution(workers, scheduler), publish(folder, "trend", ["trend.nc", "areas.csv"], stack) as stage:
         with dask_progress("Testing trends"):
             result = trend(list(stack), settings=settings, **options)
         write_trend(result, stage, figures)

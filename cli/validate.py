@@ -34,7 +34,8 @@ def command(run: Path, out: Path | None, workers: int | None, **options: Any) ->
 
     table = TableSettings.parse(table_values(options))
     folder = result_folder(out, run, "validate")
-    with execution(workers), publish(folder, "validate", ["scores.csv"]) as stage:
+    inputs = [options["runoff"], options["basin"]]
+    with execution(workers), publish(folder, "validate", ["scores.csv"], inputs) as stage:
         tables = validate(run, table=table, **options)
         for name, frame in tables.items():
             write_csv(frame, stage / f"{name}.csv", step="month", decimals=4)

@@ -1,46 +1,126 @@
-"""Years and seasons from months, and a region's mean. A period that lacks a month is missing.
+"""Years and seasons from months, and a region's mean, without passing a part off as the whole.
 
-The functions take anything with a rising monthly `time` axis, and are lazy if it is. Their `time` axis
-holds every year that the months touch, stamped on 1 January.
+A period is missing if it lacks a month, or if too much of its rain was filled rather than measured.
+The functions take anything with a rising monthly `time` axis, and are lazy if it is. Years and seasons
+come for every year that the months touch, stamped on 1 January.
 """
 
+from pathlib import Path
+
+import dask.array as da
 import numpy as np
 import xarray as xr
 
+from gridet.grid import RasterSettings, cell_areas, open_stack
+from gridet.grid.rasters.files import CUBE_SUFFIXES, is_zarr, raster_addresses
+from gridet.grid.rasters.opening import Rasters
+
 # The first month of each, counted from January: December belongs to the winter that follows.
 SEASONS = {"MAM": 2, "JJA": 5, "SON": 8, "DJF": -1}
+MOST_FILLED = 0.2
+# The share of a region's area that must have a value for its mean to be given.
+LEAST_COVER = 0.95
+# The layers of a run that filled weather does not touch.
+_NEVER_FILLED = ("ndvi", "filled", "reanalysis")
 
 
-def annual_totals(stack: xr.DataArray, *, mean: bool = False) -> xr.DataArray:
-    """Each calendar year's sum, as (time, ...); with `mean`, its mean, weighted by the months' lengths."""
-    return _each_year(stack, 0, 12, mean)
+def find_filled(source: Rasters, stack: xr.DataArray) -> xr.DataArray | None:
+    """The share (0 to 1) of each month's rain that was filled, on the months and cells of `stack`.
+
+    `stack` was opened from `source`, and may since have been cut in time or space. The answer is None
+    unless `source` is a run folder, an et.nc, an et.zarr or a Dataset that has the layer `filled`.
+    """
+    if stack.name in _NEVER_FILLED or not _has_filled(source):
+        return None
+    filled = open_stack(source, "filled", RasterSettings(crs=stack.rio.crs.to_wkt()))
+    if filled.shape[1:] != stack.shape[-2:]:
+        filled = filled.sel(y=stack["y"].values, x=stack["x"].values, method="nearest")
+    if not filled.indexes["time"].equals(stack.indexes["time"]):
+        filled = filled.reindex(time=stack["time"])
+    filled = filled.assign_coords(y=stack["y"], x=stack["x"])
+    return filled.chunk(stack.chunksizes) if stack.chunks else filled.compute()
 
 
-def seasonal_totals(stack: xr.DataArray, *, mean: bool = False) -> xr.DataArray:
+def leave_out_filled(
+    values: xr.DataArray, filled: xr.DataArray | None, most_filled: float = MOST_FILLED, window: int = 1
+) -> xr.DataArray:
+    """`values`, missing where over `most_filled` of the `window` months that end there was filled.
+
+    >>> months = xr.DataArray([10.0, 20, 30], dims="time")
+    >>> leave_out_filled(months, months.copy(data=[0, 0.3, 0])).values
+    array([10., nan, 30.])
+    >>> leave_out_filled(months, months.copy(data=[0, 0.3, 0]), window=2).values
+    array([10., 20., 30.])
+    """
+    if filled is None:
+        return values
+    share = filled if window == 1 else filled.rolling(time=window, min_periods=1).mean()
+    return values.where(~(share > most_filled + 1e-6))
+
+
+def annual_totals(
+    stack: xr.DataArray,
+    *,
+    mean: bool = False,
+    filled: xr.DataArray | None = None,
+    most_filled: float = MOST_FILLED,
+) -> xr.DataArray:
+    """Each calendar year's sum, as (time, ...); with `mean`, its mean, weighted by the months' lengths.
+
+    With `filled` (see `find_filled`), a year is left out if its months average over `most_filled`.
+    """
+    share = None if filled is None else _each_year(filled.fillna(0), 0, 12, False) / 12
+    return leave_out_filled(_each_year(stack, 0, 12, mean), share, most_filled)
+
+
+def seasonal_totals(
+    stack: xr.DataArray,
+    *,
+    mean: bool = False,
+    filled: xr.DataArray | None = None,
+    most_filled: float = MOST_FILLED,
+) -> xr.DataArray:
     """As `annual_totals`, for each season: (season, time, ...)."""
     seasons = [_each_year(stack, first, 3, mean) for first in SEASONS.values()]
-    return xr.concat(seasons, "season", coords="minimal", compat="override").assign_coords(
-        season=list(SEASONS)
-    )
+    totals = xr.concat(seasons, "season", coords="minimal", compat="override")
+    share = None if filled is None else seasonal_totals(filled.fillna(0)) / 3
+    return leave_out_filled(totals.assign_coords(season=list(SEASONS)), share, most_filled)
 
 
-def regional_mean(stack: xr.DataArray, weights: np.ndarray | None = None) -> xr.DataArray:
-    """The mean over the cells that have a value, weighted by their areas unless `weights` (y, x) is given."""
-    if weights is None:
-        from gridet.grid import cell_areas
+def regional_mean(
+    stack: xr.DataArray, weights: np.ndarray | None = None, least_cover: float = LEAST_COVER
+) -> xr.DataArray:
+    """The mean over the region, weighted by the cells' areas unless `weights` (y, x) is given.
 
-        weights = np.asarray(cell_areas(stack))
+    The region is the cells that ever have a value. A step at which under `least_cover` of it has one
+    has no mean, since the rest may be wetter or drier than the whole.
+    """
+    areas = xr.Variable(("y", "x"), np.asarray(cell_areas(stack)) if weights is None else weights)
     sums = xr.apply_ufunc(
         _row_sums,
         stack.chunk(x=-1) if stack.chunks else stack,
-        xr.Variable(("y", "x"), weights),
+        areas,
         input_core_dims=[["x"], ["x"]],
         output_core_dims=[[], []],
         dask="parallelized",
         output_dtypes=[np.float64, np.float64],
     )
     total, area = (part.sum("y", skipna=False) for part in sums)
+    if "time" in stack.dims:
+        region = (stack.notnull().any("time") * areas).sum(("y", "x"))
+        area = area.where(area >= least_cover * region * (1 - 1e-9))
     return (total / area.where(area > 0)).rename(stack.name).assign_attrs(stack.attrs)
+
+
+def _has_filled(source: Rasters) -> bool:
+    if isinstance(source, xr.DataArray | xr.Dataset):
+        return isinstance(source, xr.Dataset) and "filled" in source and source["filled"].ndim == 3
+    first = raster_addresses(source, "")[0]
+    if not (zarr := is_zarr(Path(first))) and not first.lower().endswith(CUBE_SUFFIXES):
+        return False
+    engine = {"engine": "zarr", "consolidated": False} if zarr else {"engine": "netcdf4"}
+    with xr.open_dataset(first, decode_cf=False, **engine) as layers:  # type: ignore[arg-type]
+        return _has_filled(layers)
 
 
 def _row_sums(values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -62,8 +142,6 @@ def _each_year(stack: xr.DataArray, first: int, length: int, mean: bool) -> xr.D
     if stack.chunks is None:
         data = _weighted_sums(stack.data, rows, weights, dtype)
     else:
-        import dask.array as da
-
         # Years are taken in batches about as long as a chunk, so no task holds much more than one.
         step = max(1, round(max(stack.chunks[0]) / 12))
         batches = []
