@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from gridet.physics import ModelSettings
+from gridet.publishing import publish_file
 from gridet.stations import station_et
 
 
@@ -69,12 +70,13 @@ def test_its_own_output_reads_back_to_the_same_et(run, shared, tmp_path):
 )
 def test_a_refusal_leaves_the_earlier_result(cli, shared, tmp_path, options, message):
     out = tmp_path / "out.csv"
-    out.write_text("earlier")
+    with publish_file(out, command="stations") as partial:
+        partial.write_text("earlier")
     assert (
         message
         in cli("stations", shared / "imsyrb" / "stations.csv", "--out", out, *options, expect=2).output
     )
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+    assert [path.read_text() for path in tmp_path.iterdir() if path.is_file()] == ["earlier"]
 
 
 def test_one_station_loads_no_heavy_library(shared, tmp_path):
