@@ -1,4 +1,7 @@
 from . import fao56 as fao56
+from .climate import Climate as Climate
+from .climate import Forcing as Forcing
+from .error import input_error as input_error
 from .error import model_error as model_error
 from .fao56 import hargreaves as hargreaves
 from .greenness import seasonal_ndvi as seasonal_ndvi
@@ -7,3 +10,4 @@ from .model import actual_et as actual_et
 from .rates import Rates as Rates
 from .rates import evaporation_rates as evaporation_rates
 from .settings import ModelSettings as ModelSettings
+from .state import State as State

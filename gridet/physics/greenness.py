@@ -1,4 +1,4 @@
-"""NDVI where it is known only as a static layer, or not at all. Cycles are (12, place), from January."""
+"""Green cover, and NDVI where it is static or unknown. Cycles are (12, place), from January."""
 
 from collections.abc import Mapping
 
@@ -8,10 +8,20 @@ import pandas as pd
 from gridet.physics import years
 from gridet.physics.fitted import FITTED
 
+BARE_NDVI, FULL_NDVI = 0.15, 0.75
 DORMANT_NDVI = 0.1
 REMEMBERED_MONTHS = 6
 
 Shape = Mapping[str, float]
+
+
+def green_cover(ndvi: np.ndarray) -> np.ndarray:
+    """The share of the ground under green leaves.
+
+    >>> green_cover(np.array([0.1, 0.45, 0.8]))
+    array([0. , 0.5, 1. ])
+    """
+    return np.clip((ndvi - BARE_NDVI) / (FULL_NDVI - BARE_NDVI), 0, 1)
 
 
 def seasonal_ndvi(
@@ -22,14 +32,14 @@ def seasonal_ndvi(
     tmean: np.ndarray,
     precip: np.ndarray,
     epa: np.ndarray,
+    baseline: years.Years | None = None,
 ) -> np.ndarray:
     """NDVI as (month, place), between each place's `low` and `high`, from its mean warmth and moisture.
 
     Without `low`, or where it is NaN, `high` is the peak and the climate sets how far NDVI falls.
     """
-    tmean, precip, epa = (
-        years.bridged(years.calendar_means(np.asarray(field), months.month)) for field in (tmean, precip, epa)
-    )
+    learned = years.baseline_months(np.isfinite(tmean + precip + epa), months, baseline)
+    tmean, precip, epa = (years.mean_year(field, months, learned) for field in (tmean, precip, epa))
     return ndvi_cycle(low, np.asarray(high), tmean, precip, epa).astype(np.float32)[months.month - 1]
 
 

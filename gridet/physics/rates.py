@@ -35,7 +35,18 @@ def evaporation_rates(
 ) -> Rates:
     """FAO-56 reference ET, and BC2021's Ee and Epa, as float32 arrays of the inputs' broadcast shape.
 
-    Where an extreme is NaN, `tmean` stands for both. `soil_heat` enters reference ET only.
+    Args:
+        tmean: Mean temperature, in °C. Where an extreme is NaN, it stands for both.
+        tmax: The day's maximum, in °C.
+        tmin: The day's minimum, in °C.
+        vapour_pressure: In hPa.
+        wind2: Wind speed at 2 m, in m/s.
+        pressure: In hPa.
+        radiation: Incoming shortwave, in MJ m-2 a day.
+        lat: Degrees north.
+        elevation: In metres.
+        day_of_year: From 1.
+        soil_heat: G, in MJ m-2 a day. It enters reference ET only.
     """
     sky = fao56.extraterrestrial_radiation(np.asarray(lat, np.float32), np.asarray(day_of_year, np.float32))
     inputs = (sky, tmean, tmax, tmin, vapour_pressure, wind2, pressure, radiation, elevation, soil_heat)

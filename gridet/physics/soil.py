@@ -1,65 +1,73 @@
 """Soil water, which sets BC2021's βc month by month."""
 
-import sys
-from collections.abc import Callable
-from functools import cache
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
+from gridet.compiled import kernel
 from gridet.physics import bc2021
 
 STEPS = 3  # in a month
-# Mean years before a record: one for the upper soil to settle, then the search, then two more.
-SPIN_UP_YEARS, SEARCH_YEARS = 10, 7
+# Mean years before a record: those of the search for the deep store's level, then some to settle.
+SEARCH_YEARS, SETTLING_YEARS = 7, 2
 CAUGHT = 0.3  # the most of a month's rain that leaves and litter hold
 HALF_STRESS = 0.3
-# Python steps through this many months in about half the time that numba takes to load.
-INTERPRETED_MONTHS = 12_000
 
-_months_done = 0
+_fu_curve, _complementary_curve = kernel()(bc2021.fu_curve), kernel()(bc2021.complementary_curve)
 
 
-def rain_fed_et(first: np.ndarray, *inputs: Any, w: float) -> np.ndarray:
-    """ET and βc, as (2, month, place), from the arrays that `_step_through` names.
+class Drivers(NamedTuple):
+    """Arrays of (month, place); depths are in mm a month."""
 
-    The numbers are the same whether the loop is compiled or not.
-    """
-    result = np.zeros((2, *inputs[0].shape), np.float32)
-    loop: Callable[..., None] = _step_through
-    if _is_worth_compiling(inputs[0].size + 12 * SPIN_UP_YEARS * len(first)):
-        loop = _compiled()
-    else:
-        inputs = tuple(values.astype(float) for values in inputs)  # as numba would compute
-    loop(first, *inputs, w, *result)
-    return result
+    rain: np.ndarray
+    epa: np.ndarray
+    energy: np.ndarray  # stands for Ee
+    drying: np.ndarray  # what can evaporate from wet leaves and litter
+    plants: np.ndarray  # the plants' part of βc on wet soil
+    ground: np.ndarray  # bare ground's part
 
 
-def _is_worth_compiling(months: int) -> bool:
-    """Once the work so far would repay loading numba, or if other code has loaded it."""
-    global _months_done
-    _months_done += months
-    return _months_done > INTERPRETED_MONTHS or "numba" in sys.modules
+class Stores(NamedTuple):
+    """Water in the upper and the deep soil, in mm, as (place,)."""
+
+    top: np.ndarray
+    deep: np.ndarray
 
 
-@cache
-def _compiled() -> Callable[..., None]:
-    from numba.extending import register_jitable
+def step(
+    drivers: Drivers, water: Stores, sizes: Stores, w: float, idle: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray, Stores]:
+    """ET in mm and βc as (month, place), and the water that is left. In `idle` months the soil rests."""
+    shape = drivers.rain.shape
+    et, beta_c = np.zeros((2, *shape), np.float32)
+    left = Stores(*(np.array(store, float) for store in water))
+    arrays = (np.ascontiguousarray(values, np.float32) for values in (*drivers, *sizes))
+    _step_through(*arrays, np.zeros(shape, bool) if idle is None else idle, float(w), *left, et, beta_c)
+    return et, beta_c, left
 
-    from gridet.compiled import kernel
 
-    for helper in (_ease, bc2021.fu_curve, bc2021.complementary_curve):
-        register_jitable(error_model="numpy")(helper)
-    return kernel()(_step_through)
+def equilibrium(mean_year: Drivers, sizes: Stores, w: float) -> Stores:
+    """The water in January that the mean year leaves unchanged."""
+    # The deep store takes decades to settle, which would pass for a trend. Bisection finds its level.
+    level = sizes.deep.astype(float) / 2
+    *_, water = step(mean_year, Stores(np.zeros_like(level), level), sizes, w)
+    for year in range(SEARCH_YEARS):
+        *_, water = step(mean_year, Stores(water.top, level), sizes, w)
+        level = level + np.sign(water.deep - level) * sizes.deep * 0.5 ** (year + 2)
+    water = Stores(water.top, level)
+    for _ in range(SETTLING_YEARS):
+        *_, water = step(mean_year, water, sizes, w)
+    return water
 
 
+@kernel()
 def _ease(fullness: float) -> float:
     """How freely roots draw on a store: 0 when it is empty, 1 when full."""
     return fullness * (1 + HALF_STRESS) / (fullness + HALF_STRESS)
 
 
+@kernel()
 def _step_through(
-    first: np.ndarray,
     rain: np.ndarray,
     epa: np.ndarray,
     energy: np.ndarray,
@@ -68,38 +76,26 @@ def _step_through(
     ground: np.ndarray,
     top_size: np.ndarray,
     deep_size: np.ndarray,
+    idle: np.ndarray,
     w: float,
+    tops: np.ndarray,
+    deeps: np.ndarray,
     et: np.ndarray,
     beta_c: np.ndarray,
 ) -> None:
-    """Fill `et` and `beta_c`. The (month, place) arrays start with one mean year, for the spin-up.
-
-    `first` is the January in which each record starts, `energy` stands for Ee, `drying` is what can evaporate
-    from wet surfaces, and `plants` and `ground` are the parts of βc on wet soil.
-    """
+    """Fill `et` and `beta_c`, and bring `tops` and `deeps` to the end of the last month."""
     months, places = rain.shape
-    tops, deeps, starts = np.zeros(places), np.zeros(places), np.zeros(places)
-    for step in range(12 - 12 * SPIN_UP_YEARS, months):
-        month = step if step >= 0 else step % 12
-        year = step // 12 + SPIN_UP_YEARS - 1
-        if month == 0 and year <= SEARCH_YEARS + 1:
-            # The deep store takes decades to settle, which would pass for a trend. Bisection finds its level.
-            for place in range(places):
-                if year <= 1:
-                    starts[place] = deep_size[place] / 2
-                else:
-                    starts[place] += np.sign(deeps[place] - starts[place]) * deep_size[place] * 0.5**year
-                deeps[place] = starts[place]
+    for month in range(months):
         for place in range(places):
-            if 12 <= step < first[place]:
+            here = month, place
+            if idle[here]:
                 continue
             top, deep = tops[place], deeps[place]
-            here = month, place
             caught = CAUGHT * rain[here]
             caught *= drying[here] / (caught + drying[here] + bc2021.TINY)
             demand = epa[here] + bc2021.TINY
             room = top_size[place] - top + deep_size[place] - deep + demand
-            soaked = room * bc2021.fu_curve((rain[here] - caught) / room, w) / STEPS
+            soaked = room * _fu_curve((rain[here] - caught) / room, w) / STEPS
             total, beta_sum = caught, 0.0
             for _ in range(STEPS):
                 top += soaked
@@ -109,7 +105,7 @@ def _step_through(
                 ease = _ease(wetness)
                 upper = plants[here] * ease + ground[here] * wetness
                 beta = upper + plants[here] * (1 - ease) * _ease(deep / deep_size[place])
-                wanted = demand / STEPS * bc2021.complementary_curve(beta * energy[here] / demand)
+                wanted = demand / STEPS * _complementary_curve(beta * energy[here] / demand)
                 wanted = min(wanted, (demand - caught) / STEPS)
                 from_top = min(wanted * upper / (beta + bc2021.TINY), top)
                 from_deep = min(wanted - from_top, deep)

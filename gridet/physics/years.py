@@ -5,6 +5,35 @@ import pandas as pd
 
 YEAR = 12
 
+# The first and the last year of a span.
+Years = tuple[int, int]
+
+
+def within(times: pd.DatetimeIndex, span: Years | None) -> np.ndarray:
+    """Whether each of `times` falls in `span`. No span means all years."""
+    first, last = span or (0, 9999)
+    return np.asarray((times.year >= first) & (times.year <= last))
+
+
+def baseline_months(known: np.ndarray, months: pd.DatetimeIndex, baseline: Years | None) -> np.ndarray:
+    """The `known` (month, place) values that fix each place's climate.
+
+    A place whose baseline years do not cover the seasons takes the first of each calendar month, once it has
+    all twelve. Later months then change its climate no more than any other's.
+    """
+    chosen = known & within(months, baseline)[:, None]
+    if baseline is None:
+        return chosen
+    late = np.isnan(mean_year(np.zeros(known.shape), months, chosen)).any(axis=0)
+    seen = by_year(np.where(known, 1.0, np.nan), months) == 1
+    firsts = (seen & (seen.cumsum(axis=0) == 1) & seen.any(axis=0).all(axis=0)).reshape(-1, known.shape[1])
+    return np.where(late, firsts[months[0].month - 1 :][: len(months)], chosen)
+
+
+def mean_year(values: np.ndarray, months: pd.DatetimeIndex, chosen: np.ndarray) -> np.ndarray:
+    """The mean of the `chosen` values in each calendar month, as (12, place), with short gaps bridged."""
+    return bridged(mean_of_known(by_year(np.where(chosen, values, np.nan), months))).astype(np.float32)
+
 
 def by_year(values: np.ndarray, months: pd.DatetimeIndex) -> np.ndarray:
     """As (year, 12, place), with NaN before the first month and after the last."""
@@ -12,7 +41,7 @@ def by_year(values: np.ndarray, months: pd.DatetimeIndex) -> np.ndarray:
     after = -(before + len(values)) % YEAR
     if before or after:
         values = np.pad(values, ((before, after), (0, 0)), constant_values=np.nan)
-    return values.reshape(-1, YEAR, values.shape[1])
+    return values.reshape(len(values) // YEAR, YEAR, values.shape[1])
 
 
 def mean_of_known(values: np.ndarray) -> np.ndarray:

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from gridet.physics import ModelSettings, actual_et, model_error, seasonal_ndvi, soil
+from gridet.physics import Forcing, ModelSettings, actual_et, model_error, seasonal_ndvi
+from gridet.physics.model import fit_and_step, step_from
 
 DEFAULT = ModelSettings()
 
@@ -178,11 +179,37 @@ def test_the_interval_is_wider_for_the_published_model_and_for_other_water():
     assert model_error(**month, extra_water=20, settings=DEFAULT) > plain
 
 
-def test_the_soil_gives_the_same_numbers_compiled_or_not(climate, monkeypatch):
-    weather = climate(rain=[0, 80, 300, 900, 4000], variation=1.5)
-    weather["precip"][:30, 1] = weather["precip"][:, 0] = np.nan
-    results = []
-    for choice in (lambda months: True, lambda months: False):
-        monkeypatch.setattr(soil, "_is_worth_compiling", choice)
-        results.append(run(weather, static(weather, [0.5] * 5)))
-    np.testing.assert_array_equal(*results)
+@given(st.integers(0, 10_000), st.integers(60, 143))
+def test_with_a_fixed_baseline_later_months_change_no_earlier_one(climate, seed, cut):
+    weather, rng = climate(rain=[60, 170, 400, 900], years=12, seed=seed), np.random.default_rng(seed)
+    weather["precip"][rng.random((144, 4)) < 0.05] = weather["precip"][:70, 3] = np.nan
+    weather["ndvi"] = np.where(rng.random((144, 4)) < 0.1, np.nan, rng.uniform(0.1, 0.8, (144, 4)))
+    whole, early = (
+        actual_et(**part(weather, months), settings=DEFAULT, baseline=(2001, 2004)).et
+        for months in (np.s_[:], np.s_[:cut])
+    )
+    opened = ~np.isnan(early).all(axis=0)  # the last place opens after the baseline, and needs a year
+    assert opened[:3].all() and np.isfinite(whole[100:, 3]).any()
+    np.testing.assert_array_equal(whole[:cut, opened], early[:, opened])
+
+
+@given(st.integers(0, 10_000), st.integers(1, 119))
+def test_going_on_from_a_state_gives_the_months_of_an_unbroken_run(climate, seed, pause):
+    weather = climate(rain=[60, 170, 900], seed=seed)
+    months = weather.pop("months")
+    forcing = Forcing(**weather, ndvi=np.random.default_rng(seed).uniform(0.1, 0.8, (120, 3)))
+    unbroken, paused = (
+        fit_and_step(months, forcing, DEFAULT),
+        fit_and_step(months, forcing, DEFAULT, None, [pause]),
+    )
+    rest = step_from(months[pause:], forcing.months(np.s_[pause:]), DEFAULT, paused.climate, *paused.states)
+    assert unbroken.actual.extra_water.any()
+    np.testing.assert_array_equal(rest.actual, np.array(unbroken.actual)[:, pause:])
+
+
+def test_one_dry_year_alone_does_not_make_an_oasis_of_rain_fed_land(climate):
+    weather = climate(rain=[400, 100], years=30, variation=0)
+    ndvi = static(weather, [0.55, 0.7])
+    weather["precip"][:12] *= 0.5
+    for months in (np.s_[:], np.s_[:12]):
+        assert run(part(weather, months), ndvi[months]).extra_water.any(axis=0).tolist() == [False, True]
