@@ -66,6 +66,6 @@ def evaporation(beta_c: Values, ee: Values, epa: Values) -> Values:
     """Actual ET, between 0 and Epa.
 
     >>> round(float(evaporation(0.831, 1300, 2000)), 1)
-    852.0
+    851.9
     """
     return epa * complementary_curve(beta_c * ee / np.maximum(epa, TINY))

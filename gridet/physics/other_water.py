@@ -27,7 +27,7 @@ def watered_share(
     climate: Climate,
     settings: ModelSettings,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The share of the ground that has other water as (month, place), then the state's two cycles after it."""
+    """The share of the ground with other water as (month, place), then the state's two cycles after it."""
     normal = climate.normal
     rain = normal.precip.sum(axis=0) * np.exp(DRY_SPELL * climate.doubt) + 1
     # Taiga and tundra are green on little rain without any help.

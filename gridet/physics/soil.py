@@ -40,7 +40,7 @@ def step(
     """ET in mm and βc as (month, place), and the water that is left. In `idle` months the soil rests."""
     shape = drivers.rain.shape
     et, beta_c = np.zeros((2, *shape), np.float32)
-    left = Stores(*(np.array(store, float) for store in water))
+    left = Stores(*(np.array(store, np.float32) for store in water))
     arrays = (np.ascontiguousarray(values, np.float32) for values in (*drivers, *sizes))
     _step_through(*arrays, np.zeros(shape, bool) if idle is None else idle, float(w), *left, et, beta_c)
     return et, beta_c, left
@@ -49,7 +49,7 @@ def step(
 def equilibrium(mean_year: Drivers, sizes: Stores, w: float) -> Stores:
     """The water in January that the mean year leaves unchanged."""
     # The deep store takes decades to settle, which would pass for a trend. Bisection finds its level.
-    level = sizes.deep.astype(float) / 2
+    level = sizes.deep / 2
     *_, water = step(mean_year, Stores(np.zeros_like(level), level), sizes, w)
     for year in range(SEARCH_YEARS):
         *_, water = step(mean_year, Stores(water.top, level), sizes, w)
@@ -90,7 +90,7 @@ def _step_through(
             here = month, place
             if idle[here]:
                 continue
-            top, deep = tops[place], deeps[place]
+            top, deep = np.float64(tops[place]), np.float64(deeps[place])
             caught = CAUGHT * rain[here]
             caught *= drying[here] / (caught + drying[here] + bc2021.TINY)
             demand = epa[here] + bc2021.TINY
