@@ -13,7 +13,7 @@ from woodelf import WoodelfExplainer
 
 from gridet.forest import Forest, ForestSettings, train_forest
 from gridet.mapping import Run
-from gridet.mapping.features import PAPER
+from gridet.mapping.model.features import PAPER
 
 PAPER_TREES = 200
 REPEATS = 7

@@ -20,7 +20,7 @@ def command(config: Path | None, out: Path | None, **options: Any) -> None:
 
     It takes the options of `gridet simulate`, or --stations alone. With neither, it reads ./config.toml.
     """
-    from gridet.mapping.preview import check_inputs
+    from gridet.mapping.inputs.preview import check_inputs
     from gridet.output.tables import write_csv
     from gridet.publishing import publish
 

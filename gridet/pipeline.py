@@ -11,19 +11,19 @@ from gridet.config import Config, load_config
 from gridet.errors import InputError
 from gridet.forest import Forest, train_forest
 from gridet.mapping import Run
-from gridet.mapping.checkpoints import Checkpoints
-from gridet.mapping.daily import daily_reference_et
-from gridet.mapping.digest import Digest
-from gridet.mapping.inputs import Inputs
+from gridet.mapping.inputs.reading import Inputs
 from gridet.mapping.land import Land
-from gridet.mapping.network import Network
-from gridet.mapping.painter import Painter
-from gridet.mapping.record import fingerprint, provenance, write_record
-from gridet.mapping.results import assemble
-from gridet.mapping.station_files import write_station_files
+from gridet.mapping.model.checkpoints import Checkpoints
+from gridet.mapping.model.daily import daily_reference_et
+from gridet.mapping.model.maps import assemble
+from gridet.mapping.model.months import Painter
+from gridet.mapping.model.training import TrainingRows, cells_to_label, training_rows
+from gridet.mapping.model.uncertainty import Trust
+from gridet.mapping.run.means import Digest
+from gridet.mapping.run.provenance import fingerprint, provenance, write_record
+from gridet.mapping.run.writing import write_station_files
 from gridet.mapping.tiles import split
-from gridet.mapping.training import TrainingRows, cells_to_label, training_rows
-from gridet.mapping.trust import Trust
+from gridet.mapping.weather.network import Network
 from gridet.output.netcdf import write_netcdf
 from gridet.parallel import execution
 from gridet.publishing import publish

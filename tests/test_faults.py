@@ -20,7 +20,8 @@ from distributed import Client
 
 import gridet
 from gridet import InputError
-from gridet.mapping import Run, checkpoints
+from gridet.mapping import Run
+from gridet.mapping.model import checkpoints
 from gridet.publishing import published_files
 
 BIN = Path(sys.executable).parent

@@ -15,9 +15,9 @@ from pyproj import Transformer
 import gridet
 from gridet.config import load_config
 from gridet.mapping import Run
-from gridet.mapping.inputs import Inputs
-from gridet.mapping.record import fingerprint, provenance
+from gridet.mapping.inputs.reading import Inputs
 from gridet.mapping.regions import DATA
+from gridet.mapping.run.provenance import fingerprint, provenance
 from gridet_cli.main import main
 
 SMALL = {"region": "imsyrb", "resolution": 20000, "years": "2011-2018"}

@@ -1,2 +1,2 @@
-from .preview import check_inputs as check_inputs
-from .run import Run as Run
+from .inputs.preview import check_inputs as check_inputs
+from .run.opening import Run as Run

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from gridet.grid import Grid
-from gridet.mapping.inputs import Inputs
+from gridet.mapping.inputs.reading import Inputs
 from gridet.mapping.places import Places
 from gridet.mapping.tiles import Tile, split
 from gridet.mapping.vegetation import Vegetation, kind_of

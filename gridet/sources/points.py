@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from gridet.mapping.background import STANDARD_LAPSE
+from gridet.mapping.weather.gradients import STANDARD_LAPSE
 from gridet.physics.sphere import on_sphere
 from gridet.sources.area import Area, wrapped
 from gridet.sources.power import LAT_STEP, LON_STEP, Cell, Point

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gridet.errors import InputError
-from gridet.mapping.network import FEWEST_STATIONS
+from gridet.mapping.weather.network import FEWEST_STATIONS
 from gridet.sources import ghcn, gsod, points, power
 from gridet.sources.area import Area
 from gridet.sources.client import Client

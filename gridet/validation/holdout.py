@@ -9,11 +9,11 @@ from gridet.analysis.statistics.scores import Moments
 from gridet.errors import InputError
 from gridet.forest import ForestSettings, train_forest
 from gridet.mapping import Run
-from gridet.mapping.features import Features
-from gridet.mapping.network import FEWEST_STATIONS
-from gridet.mapping.painter import forest_et
-from gridet.mapping.training import cells_to_label, training_rows
-from gridet.mapping.trust import Trust
+from gridet.mapping.model.features import Features
+from gridet.mapping.model.months import forest_et
+from gridet.mapping.model.training import cells_to_label, training_rows
+from gridet.mapping.model.uncertainty import Trust
+from gridet.mapping.weather.network import FEWEST_STATIONS
 from gridet.progress import track
 from gridet.stations import filled_share
 

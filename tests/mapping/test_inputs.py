@@ -7,8 +7,8 @@ import pytest
 from gridet import InputError
 from gridet.config import load_config, write_config
 from gridet.mapping import Run
-from gridet.mapping.inputs import Inputs
-from gridet.mapping.preview import check_inputs
+from gridet.mapping.inputs.preview import check_inputs
+from gridet.mapping.inputs.reading import Inputs
 from gridet.mapping.regions import DATA, with_inputs
 
 

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from gridet.config import MapSettings
-from gridet.mapping.features import Features
-from gridet.mapping.network import Network
+from gridet.mapping.model.features import Features
 from gridet.mapping.places import Places
+from gridet.mapping.weather.network import Network
 from gridet.physics import ModelSettings
 
 

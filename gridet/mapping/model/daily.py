@@ -5,11 +5,11 @@ import numpy as np
 import xarray as xr
 from dask.delayed import Delayed, delayed
 
-from gridet.mapping.features import Features
-from gridet.mapping.inputs import Inputs
-from gridet.mapping.network import Network
+from gridet.mapping.inputs.reading import Inputs
+from gridet.mapping.model.features import Features
 from gridet.mapping.places import Places
 from gridet.mapping.tiles import Tile, mosaic, opaque
+from gridet.mapping.weather.network import Network
 from gridet.physics import ModelSettings
 from gridet.variables import VARIABLES
 

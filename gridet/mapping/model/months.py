@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridet.forest import Forest
-from gridet.mapping.features import Features
 from gridet.mapping.land import Land
-from gridet.mapping.network import Network
+from gridet.mapping.model.features import Features
+from gridet.mapping.model.uncertainty import Trust
 from gridet.mapping.tiles import Tile
-from gridet.mapping.trust import Trust
+from gridet.mapping.weather.network import Network
 from gridet.physics import ModelSettings, model_error
 
 MONTHLY_LAYERS = ("et", "et_lower", "et_upper", "extra_water", "precip", "epa", "ndvi")

@@ -14,12 +14,12 @@ from gridet.config import Config
 from gridet.errors import InputError, damaged_run_file
 from gridet.forest import Forest
 from gridet.grid import Grid
-from gridet.mapping.features import Features
 from gridet.mapping.land import Land
-from gridet.mapping.network import Network
-from gridet.mapping.record import FORMAT_VERSION
+from gridet.mapping.model.features import Features
+from gridet.mapping.model.training import TrainingRows
+from gridet.mapping.run.provenance import FORMAT_VERSION
 from gridet.mapping.tiles import Tile, mosaic, opaque, split
-from gridet.mapping.training import TrainingRows
+from gridet.mapping.weather.network import Network
 from gridet.output.tables import read_csv
 from gridet.physics import ModelSettings
 from gridet.publishing import recover

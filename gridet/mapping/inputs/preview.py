@@ -8,8 +8,8 @@ import pandas as pd
 import xarray as xr
 
 from gridet.config import load_config
-from gridet.mapping.inputs import Inputs
-from gridet.mapping.painter import MONTHLY_LAYERS
+from gridet.mapping.inputs.reading import Inputs
+from gridet.mapping.model.months import MONTHLY_LAYERS
 from gridet.mapping.regions import BUNDLED
 from gridet.mapping.vegetation import KINDS, kind_of
 from gridet.stations import StationWeather, prepare_weather

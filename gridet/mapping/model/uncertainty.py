@@ -7,9 +7,9 @@ import numpy as np
 
 from gridet.config import Config
 from gridet.forest import train_forest
-from gridet.mapping.features import Features, StationFeatures
-from gridet.mapping.network import Network
-from gridet.mapping.training import training_rows
+from gridet.mapping.model.features import Features, StationFeatures
+from gridet.mapping.model.training import training_rows
+from gridet.mapping.weather.network import Network
 from gridet.physics.years import calendar_means
 
 LEVEL = 0.9

@@ -11,7 +11,7 @@ import numpy as np
 from dask.delayed import Delayed, delayed
 
 from gridet.forest import Forest
-from gridet.mapping.painter import Painter
+from gridet.mapping.model.months import Painter
 from gridet.mapping.tiles import Tile, opaque
 from gridet.progress import dask_progress
 from gridet.publishing import HIDDEN

@@ -10,10 +10,10 @@ import pandas as pd
 from gridet.config import Config
 from gridet.errors import damaged_run_file
 from gridet.grid import Grid
-from gridet.mapping.features import Features, StationFeatures, feature_names
 from gridet.mapping.land import Land
-from gridet.mapping.network import Network
+from gridet.mapping.model.features import Features, StationFeatures, feature_names
 from gridet.mapping.places import Places
+from gridet.mapping.weather.network import Network
 from gridet.physics import ModelSettings
 
 LABELLED_CELLS = 600

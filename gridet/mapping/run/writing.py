@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 import shapely
 
-from gridet.mapping.inputs import Inputs
-from gridet.mapping.network import Network
+from gridet.mapping.inputs.reading import Inputs
+from gridet.mapping.weather.network import Network
 from gridet.output.tables import write_csv
 
 DECIMALS = 4

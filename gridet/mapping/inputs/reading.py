@@ -10,9 +10,9 @@ import xarray as xr
 from gridet.config import Config
 from gridet.errors import InputError
 from gridet.grid import Grid, read_boundary, read_elevation, read_mask, read_ndvi, read_rain, sample_elevation
-from gridet.mapping.network import FEWEST_STATIONS
 from gridet.mapping.regions import with_inputs
 from gridet.mapping.vegetation import ndvi_at_stations
+from gridet.mapping.weather.network import FEWEST_STATIONS
 from gridet.physics.sphere import on_sphere
 from gridet.stations import StationWeather, prepare_weather
 from gridet.tables.reading import Readings, read_stations

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from gridet.mapping.network import Network
 from gridet.mapping.places import Places
+from gridet.mapping.weather.network import Network
 from gridet.physics import ActualET, ModelSettings, Rates, actual_et, evaporation_rates, fao56
 
 # Without coordinates and the year, the forest has nothing to draw straight seams or false steps with.

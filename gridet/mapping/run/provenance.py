@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from gridet.grid import raster_files
-from gridet.mapping.inputs import Inputs
+from gridet.mapping.inputs.reading import Inputs
 from gridet.mapping.vegetation import KINDS, kind_of
 from gridet.version import __version__
 

@@ -9,9 +9,9 @@ import pandas as pd
 
 from gridet.config import MapSettings
 from gridet.grid.idw import InverseDistance
-from gridet.mapping.background import RainNormal, lapse_rates
 from gridet.mapping.places import Places
 from gridet.mapping.vegetation import Vegetation
+from gridet.mapping.weather.gradients import RainNormal, lapse_rates
 from gridet.physics import fao56
 from gridet.physics.years import long_term_total
 from gridet.stations.panel import Panel

@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 import xarray as xr
 
-from gridet.mapping.checkpoints import Checkpoints
-from gridet.mapping.inputs import Inputs
-from gridet.mapping.painter import MONTHLY_LAYERS
+from gridet.mapping.inputs.reading import Inputs
+from gridet.mapping.model.checkpoints import Checkpoints
+from gridet.mapping.model.months import MONTHLY_LAYERS
 from gridet.mapping.tiles import Tile, mosaic
 from gridet.variables import VARIABLES
 

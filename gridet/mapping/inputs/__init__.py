@@ -1,0 +1,1 @@
+"""What a run reads, and the checks that the inputs agree."""

@@ -1,0 +1,1 @@
+"""The model on the grid: a baseline, fitted once, and the months that step from it."""

@@ -1,0 +1,1 @@
+"""Weather sources: each gives the weather at any places."""
