@@ -21,7 +21,7 @@ from gridet.physics import ActualET, ModelSettings, greenness, seasonal_ndvi, ye
 from gridet.physics.error import half_width
 from gridet.physics.fitted import FITTED, FITTED_FILE
 from gridet.stations import prepare_weather, read_stations
-from gridet.tables.layout import read_table
+from gridet.tables.plain import read_table
 from gridet.tables.towers import read_towers, tower_et
 
 # Round guesses. Starting from the shipped values would leak every tower into every fold.

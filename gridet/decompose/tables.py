@@ -14,8 +14,8 @@ from gridet.parallel import thread_map
 from gridet.physics import ModelSettings
 from gridet.settings import suggestion
 from gridet.stations import add_actual_et, prepare_weather
-from gridet.tables.delimited import NoTableError
 from gridet.tables.reading import Readings, Source, TableSettings, read_stations
+from gridet.tables.sheets.delimited import NoTableError
 
 
 def decompose_table(

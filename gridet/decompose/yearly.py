@@ -8,10 +8,10 @@ import pandas as pd
 from gridet.errors import InputError
 from gridet.tables.aliases import parse_heading
 from gridet.tables.columns import DATE_PARTS, match_columns, named_columns
-from gridet.tables.files import stem
-from gridet.tables.layout import read_table
+from gridet.tables.plain import read_table
 from gridet.tables.reading import Source, TableSettings
-from gridet.tables.sheets import FrameSheet
+from gridet.tables.sheets.opening import stem
+from gridet.tables.sheets.sheet import FrameSheet
 from gridet.variables import PLACE
 
 _YEAR = r"^([12]\d{3})(?:\.0|-01-01|-12-31)?$"

@@ -11,7 +11,7 @@ from gridet.physics.sphere import on_sphere
 from gridet.sources.cache import Store
 from gridet.sources.client import Client
 from gridet.sources.service import Absent, Broken, Service
-from gridet.tables.noaa import is_ghcn, read_ghcn, read_ghcn_sites
+from gridet.tables.services.noaa import is_ghcn, read_ghcn, read_ghcn_sites
 
 SERVICE = Service(
     "ghcn",

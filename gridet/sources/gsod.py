@@ -13,7 +13,7 @@ from gridet.sources.area import Area
 from gridet.sources.cache import Store
 from gridet.sources.client import Client
 from gridet.sources.service import Absent, Broken, Service, SourceError, Years
-from gridet.tables.noaa import read_gsod
+from gridet.tables.services.noaa import read_gsod
 from gridet.variables import WEATHER
 
 TERMS = (

@@ -11,7 +11,7 @@ from gridet.stations.limits import standard_pressure
 from gridet.stations.neighbours import Neighbours
 from gridet.stations.records import Records
 from gridet.stations.settings import WeatherSettings
-from gridet.tables.parts import POWER_RAIN
+from gridet.tables.rows import POWER_RAIN
 
 USUAL_WIND_HEIGHT = 10.0
 # Rain over reference ET: UNEP's upper limits of semi-arid land and of all drylands.

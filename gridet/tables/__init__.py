@@ -1,5 +1,7 @@
 """Users' tables as they come, read into gridet's names and units."""
 
-import lazy_loader
+from gridet.tables.reading import Readings, read_stations
+from gridet.tables.settings import TableSettings
+from gridet.tables.towers import read_towers
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = ["Readings", "TableSettings", "read_stations", "read_towers"]

@@ -8,7 +8,7 @@ from gridet.errors import InputError
 from gridet.settings import suggestion
 from gridet.tables.aliases import MEANINGS, compact, parse_heading, plain, rank
 from gridet.tables.settings import TableSettings
-from gridet.tables.sheets import Sheet
+from gridet.tables.sheets.sheet import Sheet
 from gridet.variables import LAND
 
 DATE_PARTS = ("year", "month", "day", "day_of_year")

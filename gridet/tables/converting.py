@@ -8,8 +8,8 @@ from gridet.errors import InputError
 from gridet.tables.aliases import plain
 from gridet.tables.codes import remove_codes, stated_codes, without_codes
 from gridet.tables.columns import Column
+from gridet.tables.coordinates import check_places
 from gridet.tables.dates import days_in_month
-from gridet.tables.places import check_places
 from gridet.tables.settings import TableSettings
 from gridet.tables.unit_checks import (
     Context,

@@ -8,20 +8,20 @@ import pandas as pd
 
 from gridet.errors import InputError
 from gridet.tables.aliases import parse_heading
-from gridet.tables.cma import CMA_SOURCES, cma_element, read_cma
 from gridet.tables.columns import DATE_PARTS, KNOWN, Column, find_heading, match_columns, named_columns
 from gridet.tables.converting import unit_applies
+from gridet.tables.coordinates import add_places
 from gridet.tables.dates import Step
-from gridet.tables.delimited import NoTableError, open_sheets
-from gridet.tables.files import WORKBOOKS, open_text
-from gridet.tables.fluxnet import FLUXNET_SOURCES, is_fluxnet, read_fluxnet
-from gridet.tables.header import holds_values
-from gridet.tables.noaa import GHCN_SOURCES, GSOD_SOURCES, is_ghcn, is_gsod, read_ghcn, read_gsod
-from gridet.tables.parts import POWER_RAIN, Part, date_columns, number_type, read_part
-from gridet.tables.places import add_places
-from gridet.tables.presets import preset_for
+from gridet.tables.rows import POWER_RAIN, Rows, date_columns, number_type, read_rows
+from gridet.tables.services.cma import CMA_SOURCES, cma_element, read_cma
+from gridet.tables.services.fluxnet import FLUXNET_SOURCES, is_fluxnet, read_fluxnet
+from gridet.tables.services.noaa import GHCN_SOURCES, GSOD_SOURCES, is_ghcn, is_gsod, read_ghcn, read_gsod
+from gridet.tables.services.presets import preset_for
 from gridet.tables.settings import TableSettings
-from gridet.tables.sheets import Sheet
+from gridet.tables.sheets.delimited import NoTableError, open_sheets
+from gridet.tables.sheets.header import holds_values
+from gridet.tables.sheets.opening import WORKBOOKS, open_text
+from gridet.tables.sheets.sheet import Sheet
 from gridet.variables import LAND, PLACE, VARIABLES
 from gridet.wording import listing
 
@@ -47,7 +47,7 @@ def read_source(
     sites: pd.DataFrame | None,
     keep: Sequence[str],
     until: np.datetime64 | None,
-) -> Part:
+) -> Rows:
     step: Step = "day"
     if isinstance(source, Path) and cma_element(source):
         table, sources, service = read_cma(source), CMA_SOURCES, "CMA V3.0"
@@ -64,7 +64,7 @@ def read_source(
     names = [name for name in table if name in VARIABLES and name not in left_out]
     with np.errstate(over="ignore"):
         columns = {name: table[name].to_numpy(number_type(name), copy=True) for name in names}
-    part = Part(
+    batch = Rows(
         str(source) if isinstance(source, Path) else source.label,
         pd.Categorical(table["station"]).remove_unused_categories(),
         table["date"].to_numpy("datetime64[s]"),
@@ -76,8 +76,8 @@ def read_source(
             if name in columns
         ],
     )
-    add_places(part.columns, part.stations, sites, settings)
-    return part
+    add_places(batch.columns, batch.stations, sites, settings)
+    return batch
 
 
 def _read_sheet(
@@ -86,7 +86,7 @@ def _read_sheet(
     sites: pd.DataFrame | None,
     keep: Sequence[str],
     until: np.datetime64 | None,
-) -> Part:
+) -> Rows:
     named = named_columns(settings, keep)
     if preset := preset_for(sheet):
         named, settings = preset.apply(named, settings)
@@ -110,19 +110,19 @@ def _read_sheet(
             columns |= match_columns(sheet, {}, [parse_heading(only).name])
     _require_noaa_units(sheet, columns, settings)
     land = match_columns(sheet, named, [name for name in LAND if name not in columns])
-    part = read_part(sheet, columns, settings, sites, until, land)
+    batch = read_rows(sheet, columns, settings, sites, until, land)
     for name, column in land.items():
-        if name in part.columns and column.heading in others:
+        if name in batch.columns and column.heading in others:
             others.remove(column.heading)
-            part.sources.append((column.heading, name, "", "--column" if column.named else "its name"))
+            batch.sources.append((column.heading, name, "", "--column" if column.named else "its name"))
     if preset is not None:
-        part.sources = [
+        batch.sources = [
             (heading, name, unit, how if name in settings.column else "the service's format")
-            for heading, name, unit, how in part.sources
+            for heading, name, unit, how in batch.sources
         ]
     else:
-        part.unused = others
-    return part
+        batch.unused = others
+    return batch
 
 
 def _with_numbers(sheet: Sheet, names: list[str]) -> list[str]:

@@ -9,7 +9,7 @@ from gridet.errors import InputError
 from gridet.tables.codes import is_measurement
 from gridet.tables.columns import Column
 from gridet.tables.numerals import NOTHING
-from gridet.tables.sheets import Sheet
+from gridet.tables.sheets.sheet import Sheet
 from gridet.tables.values import as_number
 from gridet.variables import COVERS
 

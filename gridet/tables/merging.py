@@ -1,4 +1,4 @@
-"""Join parts into one table, sorted by station and date, with each pair once."""
+"""Join batches into one table, sorted by station and date, with each pair once."""
 
 import numpy as np
 import pandas as pd
@@ -6,57 +6,57 @@ import pandas as pd
 from gridet.errors import InputError
 from gridet.parallel import thread_map
 from gridet.tables.dates import DATE_TYPES, DAY
-from gridet.tables.parts import Part, number_type
+from gridet.tables.rows import Rows, number_type
 from gridet.wording import listing
 
 # How far two files may differ on one station's place: rounding, a survey, or an airport beside a town.
 _SAME_PLACE = {"lon": 0.2, "lat": 0.2, "elevation": 200}
 
 
-def merge_parts(parts: list[Part], names: list[str]) -> tuple[pd.DataFrame, int]:
-    """The table with the columns `names`, and how many rows merely repeated others. It empties the parts.
+def merge_rows(batches: list[Rows], names: list[str]) -> tuple[pd.DataFrame, int]:
+    """The table with the columns `names`, and how many rows merely repeated others. It empties the batches.
 
     Rows of one station and date complete each other, so each variable may come in its own file.
     """
-    table, slots = _stations_and_dates(parts)
-    ends = np.cumsum([len(part.dates) for part in parts])
+    table, slots = _stations_and_dates(batches)
+    ends = np.cumsum([len(batch.dates) for batch in batches])
     repeated = int(ends[-1]) - len(table)
-    shapes = {frozenset(part.columns) for part in parts}
+    shapes = {frozenset(batch.columns) for batch in batches}
 
     def merged(name: str) -> np.ndarray:
-        if slots is None and len(parts) == 1:
-            return parts[0].columns.pop(name)
+        if slots is None and len(batches) == 1:
+            return batches[0].columns.pop(name)
         column, given = np.full(len(table), np.nan, number_type(name)), []
-        for part, end in zip(parts, ends, strict=True):
-            if name not in part.columns:
+        for batch, end in zip(batches, ends, strict=True):
+            if name not in batch.columns:
                 continue
-            values, rows = part.columns.pop(name), slice(end - len(part.dates), end)
+            values, rows = batch.columns.pop(name), slice(end - len(batch.dates), end)
             if slots is None or not repeated:
                 column[rows if slots is None else slots[rows]] = values
             else:
                 known = ~np.isnan(values)
                 column[slots[rows][known]] = values[known]
-                given.append((part.label, slots[rows], values))
-        _refuse_conflicts(table, name, column, given, parts[0].step)
+                given.append((batch.label, slots[rows], values))
+        _refuse_conflicts(table, name, column, given, batches[0].step)
         return column
 
     columns = dict(
-        zip(names, thread_map(merged, names, 1 if len(parts) == 1 and slots is None else None), strict=True)
+        zip(names, thread_map(merged, names, 1 if len(batches) == 1 and slots is None else None), strict=True)
     )
     return pd.DataFrame(dict(table.items()) | columns, copy=False), repeated if len(shapes) == 1 else 0
 
 
-def _stations_and_dates(parts: list[Part]) -> tuple[pd.DataFrame, np.ndarray | None]:
-    """Each pair once, and the slot of each of the parts' rows among them: None if they are in order."""
-    stations = sorted({name for part in parts for name in part.stations.categories.tolist()})
+def _stations_and_dates(batches: list[Rows]) -> tuple[pd.DataFrame, np.ndarray | None]:
+    """Each pair once, and the slot of each of the batches' rows among them: None if they are in order."""
+    stations = sorted({name for batch in batches for name in batch.stations.categories.tolist()})
     number = {name: np.int32(position) for position, name in enumerate(stations)}
     codes = np.concatenate(
         [
-            np.array([number[name] for name in part.stations.categories.tolist()])[part.stations.codes]
-            for part in parts
+            np.array([number[name] for name in batch.stations.categories.tolist()])[batch.stations.codes]
+            for batch in batches
         ]
     )
-    dates = np.concatenate([part.dates for part in parts]) if len(parts) > 1 else parts[0].dates
+    dates = np.concatenate([batch.dates for batch in batches]) if len(batches) > 1 else batches[0].dates
     slots, later = None, dates.view(np.int64)[1:] > dates.view(np.int64)[:-1]
     if not ((codes[1:] > codes[:-1]) | ((codes[1:] == codes[:-1]) & later)).all():
         first = dates.min()

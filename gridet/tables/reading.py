@@ -17,18 +17,18 @@ from gridet.settings import suggestion
 from gridet.tables.aliases import parse_heading
 from gridet.tables.columns import find_heading, named_columns
 from gridet.tables.converting import unit_applies
+from gridet.tables.coordinates import complete_places
 from gridet.tables.dates import DAY, Step
-from gridet.tables.delimited import NoTableError
-from gridet.tables.files import WORKBOOKS, check_size, find_files
 from gridet.tables.formats import has_dates, open_file, read_source
 from gridet.tables.land import cover_codes
-from gridet.tables.layout import has_places, read_sites, sites_in
-from gridet.tables.merging import merge_parts
-from gridet.tables.noaa import read_ghcn_sites
-from gridet.tables.parts import POWER_RAIN, Part
-from gridet.tables.places import complete_places
+from gridet.tables.merging import merge_rows
+from gridet.tables.rows import POWER_RAIN, Rows
+from gridet.tables.services.noaa import read_ghcn_sites
 from gridet.tables.settings import TableSettings
-from gridet.tables.sheets import FrameSheet, Sheet
+from gridet.tables.sheets.delimited import NoTableError
+from gridet.tables.sheets.opening import WORKBOOKS, check_size, find_files
+from gridet.tables.sheets.sheet import FrameSheet, Sheet
+from gridet.tables.sites import has_places, read_sites, sites_in
 from gridet.tables.spellings import join_spellings, lookalikes, loose_id
 from gridet.variables import LAND, PLACE, VARIABLES, WEATHER
 from gridet.wording import listing
@@ -93,41 +93,41 @@ def read_stations(
         if source.empty:
             raise InputError("The table has no rows.")
         files: list[Path] = []
-        records: list[Sheet | Path] = [FrameSheet(pd.DataFrame(source))]
+        sheets: list[Sheet | Path] = [FrameSheet(pd.DataFrame(source))]
         sites = None
     else:
         found = find_files([source] if isinstance(source, str | os.PathLike) else source)
-        files, records, sites = _sort_out(found, settings, keep, notes)
+        files, sheets, sites = _sort_out(found, settings, keep, notes)
     if settings.sites is not None:
         sites = read_sites(settings.sites, settings.model_copy(update={"sheet": None}))
         files = list(dict.fromkeys([*files, settings.sites]))
 
-    where = listing([record.label if isinstance(record, Sheet) else str(record) for record in records], 1)
+    where = listing([sheet.label if isinstance(sheet, Sheet) else str(sheet) for sheet in sheets], 1)
     last = None if until is None else pd.Timestamp(until).to_datetime64()
-    parts, rows = [], 0
+    batches, rows = [], 0
     read = partial(read_source, settings=settings, sites=sites, keep=keep, until=last)
-    for part in thread_map(read, records):
-        parts += [part] if len(part.dates) else []
-        check_size(rows := rows + len(part.dates), where)
-    if not parts:
+    for batch in thread_map(read, sheets):
+        batches += [batch] if len(batch.dates) else []
+        check_size(rows := rows + len(batch.dates), where)
+    if not batches:
         raise InputError(
             f"{where}: there are no weather records{'' if until is None else f' up to {last!s:.10}'}."
         )
-    unused = list(dict.fromkeys(name for part in parts for name in part.unused))
-    present = dict.fromkeys(name for part in parts for name in part.columns)
+    unused = list(dict.fromkeys(name for batch in batches for name in batch.unused))
+    present = dict.fromkeys(name for batch in batches for name in batch.columns)
     names = [name for name in dict.fromkeys([*PLACE, "wind_height", *WEATHER, *present]) if name in present]
     columns = pd.DataFrame(
-        list(dict.fromkeys(source for part in parts for source in part.sources)),
+        list(dict.fromkeys(source for batch in batches for source in batch.sources)),
         columns=["column", "meaning", "unit", "how"],
     )
-    _check_settings(settings, keep, records, columns, unused, where)
-    kept = tuple(name for name in LAND if name in names and any(name in part.kept for part in parts))
+    _check_settings(settings, keep, sheets, columns, unused, where)
+    kept = tuple(name for name in LAND if name in names and any(name in batch.kept for batch in batches))
     if not set(names) - {*PLACE, "wind_height", *LAND} and not kept:
         raise _nothing_to_read(where, keep, unused)
-    step = _common_step(parts)
-    _name_stations(parts)
-    notes += _gather_notes(parts, unused)
-    table, repeated = merge_parts(parts, names)
+    step = _common_step(batches)
+    _name_stations(batches)
+    notes += _gather_notes(batches, unused)
+    table, repeated = merge_rows(batches, names)
     if repeated:
         notes.append(f"Rows that repeat another were merged ({repeated:,}).")
     if respelled := join_spellings(table):
@@ -165,7 +165,7 @@ def _sort_out(
     found: dict[Path, bool], settings: TableSettings, keep: Sequence[str], notes: list[str]
 ) -> tuple[list[Path], list[Sheet | Path], pd.DataFrame | None]:
     """The files used, what holds records, and the sites that were listed among them."""
-    files, records, sites, skipped = [], list[Sheet | Path](), [], []
+    files, sheets, sites, skipped = [], list[Sheet | Path](), [], []
     fault = InputError(
         f"{next(iter(found))} lists sites, but no file has dates. Give the station records too."
     )
@@ -182,39 +182,39 @@ def _sort_out(
             fault = error
             skipped.append(str(path))
             continue
-        used = len(records) + len(sites)
+        used = len(sheets) + len(sites)
         for sheet in [opened] if isinstance(opened, Path) else opened:
             if isinstance(sheet, Path) or has_dates(sheet, settings, keep):
-                records.append(sheet)
+                sheets.append(sheet)
             elif has_places(sheet, settings) and (len(found) > 1 or path.suffix.lower() in WORKBOOKS):
                 sites.append(sites_in(sheet, settings))
             elif asked and not isinstance(opened, Path) and len(opened) == 1:
-                records.append(sheet)  # reading it says what it lacks
+                sheets.append(sheet)  # reading it says what it lacks
             else:
                 skipped.append(sheet.label)
                 fault = InputError(f"{sheet.label} has no date column. Name it with --column date=NAME.")
-        files += [path] if len(records) + len(sites) > used else []
-    if not records:
+        files += [path] if len(sheets) + len(sites) > used else []
+    if not sheets:
         raise fault
     if skipped:
         notes.append(f"Not read, as they hold no dated table: {listing(skipped)}.")
-    return files, records, pd.concat(sites, ignore_index=True).drop_duplicates() if sites else None
+    return files, sheets, pd.concat(sites, ignore_index=True).drop_duplicates() if sites else None
 
 
 def _check_settings(
     settings: TableSettings,
     keep: Sequence[str],
-    records: list[Sheet | Path],
+    sheets: list[Sheet | Path],
     columns: pd.DataFrame,
     unused: list[str],
     where: str,
 ) -> None:
     """A setting that had no effect is a slip, and what it meant to fix would be misread."""
-    sheets = [record for record in records if isinstance(record, Sheet)]
-    headings = list(dict.fromkeys(name for sheet in sheets for name in sheet.names if name))
+    headed = [sheet for sheet in sheets if isinstance(sheet, Sheet)]
+    headings = list(dict.fromkeys(name for sheet in headed for name in sheet.names if name))
     for meaning, heading in named_columns(settings, keep).items():
         in_sites = settings.sites is not None and meaning in ("station", *PLACE, *LAND)
-        if heading and not in_sites and not any(find_heading(sheet, heading) for sheet in sheets):
+        if heading and not in_sites and not any(find_heading(sheet, heading) for sheet in headed):
             raise InputError(
                 f"{where} has no column '{heading}', for {meaning}. Its columns are {listing(headings, 25)}."
             )
@@ -242,38 +242,38 @@ def _nothing_to_read(where: str, keep: Sequence[str], unused: list[str]) -> Inpu
     )
 
 
-def _common_step(parts: list[Part]) -> Step:
-    labels = {part.step: part.label for part in parts}
+def _common_step(batches: list[Rows]) -> Step:
+    labels = {batch.step: batch.label for batch in batches}
     if len(labels) > 1:
         raise InputError(
             f"{labels['day']} holds days and {labels['month']} holds months. Give files of one kind; "
             "`gridet stations` turns days into months, and --sheet picks one sheet of a workbook."
         )
-    return parts[0].step
+    return batches[0].step
 
 
-def _name_stations(parts: list[Part]) -> None:
+def _name_stations(batches: list[Rows]) -> None:
     """Rows without ids are one station for each place, or else for each file, and take the file's name."""
     names: dict[tuple[float, float], str] = {}
-    for part in (part for part in parts if not part.has_ids and {"lon", "lat"} <= part.columns.keys()):
-        places = pd.DataFrame({name: part.columns[name] for name in ("lon", "lat")}).ffill().bfill()
+    for batch in (batch for batch in batches if not batch.has_ids and {"lon", "lat"} <= batch.columns.keys()):
+        places = pd.DataFrame({name: batch.columns[name] for name in ("lon", "lat")}).ffill().bfill()
         if places.isna().any(axis=None):
             continue
         codes, distinct = pd.factorize(places["lon"].to_numpy() + 1j * places["lat"].to_numpy())
         for place in distinct:
-            alone = len(distinct) == 1 and part.stations[0] not in names.values()
+            alone = len(distinct) == 1 and batch.stations[0] not in names.values()
             names.setdefault(
-                (place.real, place.imag), part.stations[0] if alone else f"{place.real} {place.imag}"
+                (place.real, place.imag), batch.stations[0] if alone else f"{place.real} {place.imag}"
             )
-        part.stations = pd.Categorical.from_codes(
+        batch.stations = pd.Categorical.from_codes(
             codes, [names[place.real, place.imag] for place in distinct]
         )
 
 
-def _gather_notes(parts: list[Part], unused: list[str]) -> list[str]:
+def _gather_notes(batches: list[Rows], unused: list[str]) -> list[str]:
     counts: Counter[str] = Counter()
-    for part in parts:
-        counts.update(+part.notes)
+    for batch in batches:
+        counts.update(+batch.notes)
     notes = [note.replace("{n}", f"{count:,}") for note, count in counts.items()]
     if strange := [name for name in unused if name not in VARIABLES and not parse_heading(name).meaning]:
         notes.append(f"Columns not read: {listing(strange, 12)}. To use one, name it with --column.")

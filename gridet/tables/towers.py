@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from gridet.errors import InputError
-from gridet.tables.delimited import open_sheets
-from gridet.tables.files import find_files
-from gridet.tables.layout import read_sites
-from gridet.tables.places import site_rows
+from gridet.tables.coordinates import site_rows
 from gridet.tables.settings import TableSettings
-from gridet.tables.sheets import FrameSheet
+from gridet.tables.sheets.delimited import open_sheets
+from gridet.tables.sheets.opening import find_files
+from gridet.tables.sheets.sheet import FrameSheet
+from gridet.tables.sites import read_sites
 from gridet.tables.spellings import join_spellings
-from gridet.tables.tower_sheets import read_records
+from gridet.tables.tower_fluxes import read_records
 from gridet.wording import listing
 
 Towers: TypeAlias = Path | str | Sequence[Path | str] | pd.DataFrame

@@ -10,7 +10,7 @@ import pandas as pd
 from gridet.errors import InputError
 from gridet.tables.numerals import TRACES, NumberError, decimal_mark, to_numbers
 from gridet.tables.settings import TableSettings
-from gridet.tables.sheets import Sheet, is_text
+from gridet.tables.sheets.sheet import Sheet, is_text
 
 
 def usual_mark(columns: Mapping[int, pd.Series], settings: TableSettings) -> str | None:

@@ -11,7 +11,7 @@ from gridet.grid.zones import polygon_weights, weighted_sums
 from gridet.mapping import Run
 from gridet.tables import TableSettings, read_stations
 from gridet.tables.aliases import parse_heading
-from gridet.tables.layout import read_table
+from gridet.tables.plain import read_table
 
 FLOWS = ("runoff", "discharge")
 LEAST_COVER = 0.9

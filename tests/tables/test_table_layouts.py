@@ -11,9 +11,10 @@ import pytest
 
 from gridet import InputError
 from gridet.output.tables import write_csv
-from gridet.tables import files
-from gridet.tables.layout import read_places, read_table
+from gridet.tables.plain import read_table
 from gridet.tables.reading import read_stations
+from gridet.tables.sheets import opening
+from gridet.tables.sites import read_places
 
 
 def rewritten(text, cell=str, **dialect):
@@ -305,7 +306,7 @@ def test_ids_that_look_alike_stay_apart_if_they_share_a_date_or_lie_apart(read, 
 
 
 def test_row_limit(texts, read, monkeypatch):
-    monkeypatch.setattr(files, "MAX_ROWS", 400)
+    monkeypatch.setattr(opening, "MAX_ROWS", 400)
     with pytest.raises(InputError, match="limit of 400"):
         read(texts["daily"])
 

@@ -9,9 +9,10 @@ import pandas as pd
 import pytest
 
 from gridet import InputError
-from gridet.tables.layout import read_places, read_table
-from gridet.tables.noaa import read_ghcn, read_gsod
+from gridet.tables.plain import read_table
 from gridet.tables.reading import read_stations
+from gridet.tables.services.noaa import read_ghcn, read_gsod
+from gridet.tables.sites import read_places
 
 CMA = {
     "TEM-12001": [[162, 208, 138], [-15, 32766, -101], [150, 200, 100]],

@@ -12,7 +12,7 @@ from gridet.physics import ActualET, ModelSettings, actual_et
 from gridet.physics.sphere import on_sphere
 from gridet.physics.years import calendar_means
 from gridet.stations import Panel
-from gridet.tables.places import site_rows
+from gridet.tables.coordinates import site_rows
 from gridet.wording import listing
 
 # Towers this close share their weather, so one is no test of a fit to the other.

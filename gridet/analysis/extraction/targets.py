@@ -8,8 +8,8 @@ import pandas as pd
 
 from gridet.errors import InputError
 from gridet.grid.vectors.features import attribute, is_vector, read_features
-from gridet.tables.layout import read_places
 from gridet.tables.settings import TableSettings
+from gridet.tables.sites import read_places
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from gridet.errors import InputError
+from gridet.tables.coordinates import check_places
 from gridet.tables.dates import assemble_dates, days_in_month, parse_dates
-from gridet.tables.delimited import open_sheets
-from gridet.tables.files import open_text
-from gridet.tables.places import check_places
 from gridet.tables.settings import TableSettings
-from gridet.tables.sheets import Sheet
+from gridet.tables.sheets.delimited import open_sheets
+from gridet.tables.sheets.opening import open_text
+from gridet.tables.sheets.sheet import Sheet
 from gridet.tables.values import numbers_in, station_ids, usual_mark
 from gridet.units import conversion
 from gridet.variables import PLACE

@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 
 from gridet.errors import InputError
 from gridet.tables.codes import decode_cma_rain
+from gridet.tables.coordinates import check_places
 from gridet.tables.dates import assemble_dates
-from gridet.tables.files import open_text
-from gridet.tables.places import check_places
+from gridet.tables.sheets.opening import open_text
 from gridet.units import conversion
 from gridet.variables import PLACE
 

@@ -11,9 +11,9 @@ from gridet.physics.fao56 import LATENT_HEAT
 from gridet.tables.aliases import compact, parse_heading
 from gridet.tables.columns import DATE_PARTS, Column, find_heading, match_columns, named_columns
 from gridet.tables.dates import days_in_month
-from gridet.tables.parts import date_columns, read_part
+from gridet.tables.rows import date_columns, read_rows
 from gridet.tables.settings import TableSettings
-from gridet.tables.sheets import Sheet
+from gridet.tables.sheets.sheet import Sheet
 from gridet.units import UnitError, conversion
 from gridet.wording import listing
 
@@ -117,14 +117,14 @@ def read_records(sheet: Sheet, settings: TableSettings) -> tuple[pd.DataFrame, s
     for name, heading in wanted.items():
         if heading and (found := _alike(clocked, heading)):
             columns[name] = Column(found[-1], heading, None, None, True)
-    part = read_part(clocked, columns, settings.model_copy(update={"unit": {}}))
+    batch = read_rows(clocked, columns, settings.model_copy(update={"unit": {}}))
     site = re.search(r"(?:^|_)([A-Z]{2}-\w{3})(?:_|$)", sheet.title)
-    stations = part.stations.rename_categories([site[1]]) if site and not part.has_ids else part.stations
-    records = pd.DataFrame({**part.columns, "station": stations, "date": part.dates})
+    stations = batch.stations.rename_categories([site[1]]) if site and not batch.has_ids else batch.stations
+    records = pd.DataFrame({**batch.columns, "station": stations, "date": batch.dates})
     gaps = np.diff(np.sort(records["minute"].unique()))
     timed = len(gaps) > 0 and records.duplicated(["station", "date"]).any()
-    step = "record" if timed else part.step
-    days = days_in_month(part.dates) if step == "month" else np.median(gaps) / DAY_MINUTES if timed else 1.0
+    step = "record" if timed else batch.step
+    days = days_in_month(batch.dates) if step == "month" else np.median(gaps) / DAY_MINUTES if timed else 1.0
     unit = {name.lower(): value for name, value in settings.unit.items()}.get(kind) or flux.unit
     if unit and "mon" in unit.lower() and step != "month":
         raise InputError(

@@ -20,10 +20,18 @@ import pyarrow.csv
 from gridet.errors import InputError
 from gridet.parallel import thread_map
 from gridet.tables.aliases import compact, parse_heading, plain
-from gridet.tables.files import WORKBOOKS, check_size, open_bytes, open_text, stem, workbook_texts
-from gridet.tables.header import HEAD_LINES, Header, find_header, holds_values, is_comment, split_row
 from gridet.tables.settings import TableSettings
-from gridet.tables.sheets import Sheet, another_table, is_text, select_rows, start_with_digits
+from gridet.tables.sheets.header import HEAD_LINES, Header, find_header, holds_values, is_comment, split_row
+from gridet.tables.sheets.opening import (
+    WORKBOOKS,
+    check_size,
+    find_files,
+    open_bytes,
+    open_text,
+    stem,
+    workbook_texts,
+)
+from gridet.tables.sheets.sheet import Sheet, another_table, is_text, select_rows, start_with_digits
 
 HEAD_CHARACTERS = 1 << 18
 BLOCK_BYTES = 16 << 20
@@ -271,3 +279,11 @@ def open_sheets(path: Path, settings: TableSettings) -> list[Sheet]:
     if not sheets:
         raise fault
     return sheets
+
+
+def sheets_of_one(path: Path | str, settings: TableSettings) -> list[Sheet]:
+    """As `open_sheets`, for a name that must match one file."""
+    files = list(find_files([path]))
+    if len(files) > 1:
+        raise InputError(f"{path} names {len(files)} files. Give one table.")
+    return open_sheets(files[0], settings)

@@ -1,85 +1,27 @@
-"""Small tables that users bring: sites, points, towers, runoff."""
+"""Tables with one row a site: stations, towers or points."""
 
 from collections import Counter
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from gridet.errors import InputError
-from gridet.tables.aliases import STATION_NAMES, parse_heading, plain
-from gridet.tables.codes import remove_codes, stated_codes
+from gridet.tables.aliases import STATION_NAMES, parse_heading
 from gridet.tables.columns import find_heading, match_columns, named_columns
 from gridet.tables.converting import Converter
-from gridet.tables.delimited import open_sheets
-from gridet.tables.files import WORKBOOKS, find_files
 from gridet.tables.land import read_land
-from gridet.tables.noaa import read_ghcn_sites
-from gridet.tables.parts import rows_where
+from gridet.tables.rows import rows_where
+from gridet.tables.services.noaa import read_ghcn_sites
 from gridet.tables.settings import TableSettings
-from gridet.tables.sheets import FrameSheet, Sheet, select_rows
+from gridet.tables.sheets.delimited import sheets_of_one
+from gridet.tables.sheets.opening import WORKBOOKS
+from gridet.tables.sheets.sheet import FrameSheet, Sheet, select_rows
 from gridet.tables.values import numbers_in, station_ids, usual_mark
-from gridet.units import Conversion
 from gridet.variables import LAND, PLACE
 from gridet.wording import listing
 
 # Narrower than for dated rows, since Max and Min are names of places too.
 _TOTALS = r"(?:grand )?(?:totals?|sum|summe|mean|average|合计|总计|平均):?"
-
-
-def _sheets(path: Path | str, settings: TableSettings) -> list[Sheet]:
-    files = list(find_files([path]))
-    if len(files) > 1:
-        raise InputError(f"{path} names {len(files)} files. Give one table.")
-    return open_sheets(files[0], settings)
-
-
-def read_table(path: Path | str, settings: TableSettings | None = None) -> pd.DataFrame:
-    """A table under its own column names: numbers as float64, and station ids, dates and words as text.
-
-    Of a workbook it reads `settings.sheet`, or else the first sheet with a table.
-    """
-    settings = settings or TableSettings()
-    sheet = _sheets(path, settings)[0]
-    names = {index: name for index, name in enumerate(sheet.names) if name}
-    if twice := [name for name in names.values() if sheet.names.count(name) > 1]:
-        raise InputError(f"{sheet.label}: two columns are called '{twice[0]}'. Rename one.")
-    labels = {
-        index
-        for index, name in names.items()
-        if parse_heading(name).meaning in ("station", "date") or plain(name).startswith("timestamp")
-    }
-    cells = sheet.cells({index: "text" if index in labels else "float64" for index in names})
-    usual = usual_mark({index: cells[index] for index in names.keys() - labels}, settings)
-    table = pd.DataFrame(
-        {
-            name: _words(cells[index])
-            if index in labels
-            else _numbers(sheet, index, cells[index], settings, usual)
-            for index, name in names.items()
-        }
-    )
-    return table.dropna(how="all").reset_index(drop=True)
-
-
-def _words(cells: pd.Series) -> pd.Series:
-    return pd.Series(station_ids(cells)).astype("str").replace("", np.nan)
-
-
-def _numbers(
-    sheet: Sheet, index: int, cells: pd.Series, settings: TableSettings, usual: str | None
-) -> pd.Series:
-    """A column of numbers, or of words if few of its cells look like numbers."""
-    meaning = parse_heading(sheet.names[index]).meaning or ""
-    try:
-        numbers = numbers_in(sheet, index, cells, meaning, settings, usual)
-    except InputError:
-        if cells.cat.categories.str.fullmatch(r"\s*[-+]?\d*[.,]?\d+\s*").mean() > 0.5:
-            raise
-        return _words(cells)
-    stated_codes(numbers, meaning, settings)
-    remove_codes(numbers, meaning if meaning in PLACE else "", Conversion(), monthly=False)
-    return pd.Series(numbers)
 
 
 def read_places(path: Path | str | pd.DataFrame, settings: TableSettings | None = None) -> pd.DataFrame:
@@ -97,7 +39,7 @@ def read_sites(source: Path | str | pd.DataFrame, settings: TableSettings) -> pd
         return sites_in(FrameSheet(source), settings)
     if Path(source).suffix.lower() not in WORKBOOKS and (sites := read_ghcn_sites(Path(source))) is not None:
         return sites
-    sheets = _sheets(source, settings)
+    sheets = sheets_of_one(source, settings)
     return sites_in(next((sheet for sheet in sheets if has_places(sheet, settings)), sheets[0]), settings)
 
 

@@ -12,11 +12,11 @@ from gridet.errors import InputError
 from gridet.tables.aliases import plain
 from gridet.tables.columns import DATE_PARTS, Column
 from gridet.tables.converting import Converter
+from gridet.tables.coordinates import add_places
 from gridet.tables.dates import ORDERS, Step, assemble_dates, month_number, parse_dates
 from gridet.tables.land import read_land
-from gridet.tables.places import add_places
 from gridet.tables.settings import TableSettings
-from gridet.tables.sheets import Sheet, another_table, is_text, select_rows, start_with_digits
+from gridet.tables.sheets.sheet import Sheet, another_table, is_text, select_rows, start_with_digits
 from gridet.tables.values import numbers_in, station_ids, usual_mark
 from gridet.variables import WEATHER
 
@@ -26,7 +26,7 @@ _SUMMARY = r"(?:grand )?(?:totals?|sum|summe|mean|average|avg|annual|max|min|合
 
 
 @dataclass
-class Part:
+class Rows:
     """Rows from one file or sheet. In each of `notes`, {n} stands for its count."""
 
     label: str
@@ -56,14 +56,14 @@ def date_columns(columns: dict[str, Column]) -> list[str]:
     return []
 
 
-def read_part(
+def read_rows(
     sheet: Sheet,
     columns: dict[str, Column],
     settings: TableSettings,
     sites: pd.DataFrame | None = None,
     until: np.datetime64 | None = None,
     land: dict[str, Column] | None = None,
-) -> Part:
+) -> Rows:
     """Read the matched `columns`. Rows after `until` go before any value is judged."""
     dating = date_columns(columns)
     measured = {
@@ -86,7 +86,7 @@ def read_part(
     if until is not None:
         cells, dates = select_rows(cells, dates <= until), dates[dates <= until]
         if not len(dates):
-            return Part(sheet.label, one_station(sheet.title, 0), dates, step, {})
+            return Rows(sheet.label, one_station(sheet.title, 0), dates, step, {})
     usual = usual_mark({index: cells[index] for index in types}, settings)
     values = {}
     for name, column in measured.items():
@@ -97,7 +97,7 @@ def read_part(
     from_power = POWER_RAIN in columns and rows_where(cells[columns[POWER_RAIN].index], r"(?:gsod\+)?power")
     of_land = read_land(sheet, land or {}, cells, notes)
     del cells
-    part = Part(
+    batch = Rows(
         sheet.label,
         one_station(sheet.title, len(dates)) if stations is None else stations,
         dates,
@@ -112,18 +112,18 @@ def read_part(
         kept=tuple(measured),
     )
     converter = Converter(sheet.label, settings, dates, step == "month")
-    part.columns = converter.places(values, measured) | of_land
-    if "wind" in measured and measured["wind"].height and "wind_height" not in part.columns:
-        part.columns["wind_height"] = np.full(len(dates), measured["wind"].height, np.float32)
+    batch.columns = converter.places(values, measured) | of_land
+    if "wind" in measured and measured["wind"].height and "wind_height" not in batch.columns:
+        batch.columns["wind_height"] = np.full(len(dates), measured["wind"].height, np.float32)
     if sites is not None and len(sites) == 1 and stations is None:
-        part.stations = one_station(sites["station"].iloc[0], len(dates))
-    add_places(part.columns, part.stations, sites, settings)
-    part.columns |= converter.weather(values, measured, part.columns.get("lat"))
-    if np.any(from_power) and "precip" in part.columns:
-        part.columns[POWER_RAIN] = np.asarray(from_power, np.float32)
-    part.sources += converter.sources
-    part.notes += converter.notes
-    return part
+        batch.stations = one_station(sites["station"].iloc[0], len(dates))
+    add_places(batch.columns, batch.stations, sites, settings)
+    batch.columns |= converter.weather(values, measured, batch.columns.get("lat"))
+    if np.any(from_power) and "precip" in batch.columns:
+        batch.columns[POWER_RAIN] = np.asarray(from_power, np.float32)
+    batch.sources += converter.sources
+    batch.notes += converter.notes
+    return batch
 
 
 def number_type(meaning: str) -> str:

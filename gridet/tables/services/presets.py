@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from gridet.tables.settings import TableSettings
-from gridet.tables.sheets import Sheet
+from gridet.tables.sheets.sheet import Sheet
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from gridet.errors import InputError
 from gridet.physics.fao56 import saturation_pressure
 from gridet.tables.dates import Step, days_in_month, parse_dates
 from gridet.tables.settings import TableSettings
-from gridet.tables.sheets import Sheet
+from gridet.tables.sheets.sheet import Sheet
 from gridet.tables.values import numbers_in, usual_mark
 from gridet.units import conversion
 

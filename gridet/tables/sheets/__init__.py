@@ -1,0 +1,1 @@
+"""From files to sheets: grids of cells under a header."""
