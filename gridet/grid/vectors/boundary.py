@@ -12,7 +12,7 @@ from gridet.grid.settings import WGS84
 from gridet.grid.vectors.features import Selection, Vectors, read_features
 
 # Every byte is valid in it, so it serves where the attributes are not used.
-ANY_ENCODING = "iso-8859-1"
+ANY_ENCODING = "ISO-8859-1"
 
 
 def read_boundary(

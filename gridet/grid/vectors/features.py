@@ -113,7 +113,7 @@ def _attribute_encoding(address: str, layer: str, stated: str | None) -> str | N
     info = pyogrio.read_info(address, layer, encoding=stated if address.lower().endswith(".shp") else None)
     if info["driver"] != "ESRI Shapefile":
         return None
-    return stated or (None if info["encoding"] == "UTF-8" else "utf-8")
+    return stated.upper() if stated else None if info["encoding"] == "UTF-8" else "UTF-8"
 
 
 def _addresses(path: Path) -> list[str]:
