@@ -27,7 +27,7 @@ from gridet_cli.table_options import table_options_but_variable, table_values
     type=click.Choice(["fill", "refuse"]),
     default="fill",
     show_default=True,
-    help="Bridge gaps with straight lines, or stop at them.",
+    help="Bridge gaps, or stop at them.",
 )
 @click.option(
     "--ends",

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 @click.option("--region", metavar="NAME", help="A region known by name: imsyrb.")
 @click.option("--boundary", type=EXISTING, help="Your region: shapefile, GeoPackage or GeoJSON.")
 @click.option("--select", metavar="FIELD=VALUE", help="Use only these features of the boundary.")
+@click.option("--encoding", metavar="NAME", help="The boundary's text encoding, such as gbk.")
 @click.option("--basin", metavar="LON,LAT", help="The river basin in which this point lies.")
 @click.option("--province", metavar="NAME", help="A province or state; with --basin, its part of the basin.")
 @click.option("--years", metavar="A-B", help="As in 1991-2020. Default for imsyrb: 1982-2020.")

@@ -52,6 +52,9 @@ from gridet_cli.table_options import table_options_but_variable, table_values
 )
 @click.option("--lags", type=int, help="Past steps that a learner sees. Default: 14 days or 12 months.")
 @click.option("--repeats", type=int, help="Seeds that a backtest tries for each random learner. Default: 3.")
+@click.option(
+    "--most-filled", type=float, help="The share of a month's rain that may be filled. Default: 0.2."
+)
 @click.option("--seed", type=int, help="Default: 0.")
 @out_option("forecast")
 @figures_option

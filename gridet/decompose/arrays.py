@@ -1,5 +1,6 @@
 """One signature for every method, on NumPy, dask and xarray arrays."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -35,9 +36,29 @@ def decompose(
 ) -> Any:
     """Split (..., time) into (..., component, time): the fastest first, the residual last.
 
-    The components are float64 and add up to the series. Their number is `components`, or else set by the
-    method and the length; modes that a series does not have are zero. A dask array stays lazy, and a
-    DataArray is split along its `time` dimension. `options` are fields of `DecomposeSettings`.
+    The components add up to the series, and modes that a series does not have are zero.
+
+    Parameters
+    ----------
+    values
+        Evenly spaced values: a NumPy or dask array with time last, or a DataArray with a `time` dimension.
+    method
+        One of `METHODS`, such as "emd".
+    components
+        How many, counting the residual. By default the method and the length set it.
+    seed, engine, **options
+        Fields of `DecomposeSettings`.
+    workers
+        Threads. By default, those of `gridet.parallel.execution`.
+
+    Returns
+    -------
+    The same kind of array, as float64 in the unit of `values`. A dask array stays lazy.
+
+    >>> series = np.sin(np.arange(100)) + np.arange(100) / 50
+    >>> parts = decompose(series, "emd", components=3)
+    >>> parts.shape, np.allclose(parts.sum(axis=0), series)
+    ((3, 100), True)
     """
     chosen, settings = choose(method, components=components, seed=seed, engine=engine, **options)
     return apply(values, chosen, settings, workers)
@@ -72,6 +93,16 @@ def apply(values: Any, method: Method, settings: DecomposeSettings, workers: int
     lazy = isinstance(values, da.Array)
     values = values if lazy else as_numbers(values)
     length = values.shape[-1] if values.ndim else 0
+    check_length(length, method, settings)
+    count = component_count(method, settings, length)
+    split = partial(
+        split_batch, method=method, settings=settings, count=count, workers=1 if lazy else workers
+    )
+    return map_series_blocks(split, values, count, method) if lazy else split(values)
+
+
+def check_length(length: int, method: Method, settings: DecomposeSettings) -> None:
+    """Refuse a series that is empty, or too long for memory."""
     if not 0 < length <= LONGEST:
         raise InputError(f"A series needs 1 to {LONGEST:,} values along the last axis, not {length:,}.")
     if "trials" in method.options and settings.trials * length > MOST_TRIAL_VALUES:
@@ -79,13 +110,17 @@ def apply(values: Any, method: Method, settings: DecomposeSettings, workers: int
             f"{settings.trials:,} trials of {length:,} values are more than the limit of "
             f"{MOST_TRIAL_VALUES:,} in all. Use fewer trials, or a shorter series."
         )
-    count = component_count(method, settings, length)
-    if not lazy:
-        return split_batch(values, method, settings, count, workers)
+
+
+def map_series_blocks(
+    split: Callable[[np.ndarray], np.ndarray], values: da.Array, count: int, method: Method
+) -> da.Array:
+    """Lazily `split` blocks of whole series (..., time) into (..., `count` components, time)."""
+    length = values.shape[-1]
     limit = values.itemsize * max(length, CHUNK_VALUES // (count * min(method.cost, 10)))
     values = values.rechunk(["auto"] * (values.ndim - 1) + [-1], block_size_limit=limit)
     return values.map_blocks(
-        partial(split_batch, method=method, settings=settings, count=count, workers=1),
+        split,
         chunks=(*values.chunks[:-1], (count,), (length,)),
         new_axis=values.ndim - 1,
         meta=np.empty((0,) * (values.ndim + 1)),

@@ -45,9 +45,6 @@ def write_maps(result: xr.Dataset, folder: Path, figures: str | None) -> list[st
         draw_components(shown, title, folder / f"components.{figures}")
     used = used[used > 0]
     summary = [f"{result.title}: {len(used):,} cells in {len(names)} components."]
-    if bridged := (result.steps - used.astype(np.int64)).sum():
-        summary.insert(
-            0,
-            f"{bridged:,} missing values were bridged with straight lines. They stay missing in the results.",
-        )
+    if lacking := (result.steps - used.astype(np.int64)).sum():
+        summary.insert(0, f"{lacking:,} missing values stay missing in the results. Gaps were bridged.")
     return summary

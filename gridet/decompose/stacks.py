@@ -1,18 +1,22 @@
 """Decompose every cell of a stack, out of core."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
-from gridet.decompose.arrays import apply, choose, component_names
-from gridet.decompose.steps import positions, too_sparse
+from gridet.decompose.arrays import check_length, choose, component_count, component_names, map_series_blocks
+from gridet.decompose.gaps import positions, split_with_gaps, steps_a_year, too_sparse
 from gridet.errors import InputError
 from gridet.grid import RasterSettings, open_stack
+from gridet.grid.rasters.opening import Rasters
+from gridet.tables.frames import as_table
 
 
 def decompose_stack(
-    stack: Any,
+    stack: Rasters,
     method: str,
     variable: str | None = None,
     *,
@@ -20,11 +24,29 @@ def decompose_stack(
     gaps: str = "fill",
     **options: Any,
 ) -> xr.Dataset:
-    """A lazy dataset of `mode_1`... and `residual` (time, y, x), from a DataArray or a stack's path.
+    """Decompose each cell's series, from its first value to its last.
 
-    Gaps are bridged for the decomposition and missing again in the result. `values_used` (y, x) counts each
-    cell's values, and the attribute `steps` how many a cell without gaps has.
+    Parameters
+    ----------
+    stack
+        Paths, a run folder, a DataArray or a Dataset.
+    method
+        One of `METHODS`, such as "emd".
+    variable, raster
+        Which variable to read, and what the files leave unsaid.
+    gaps
+        "fill" bridges gaps for the decomposition, and leaves them missing in the result. "refuse" stops.
+    **options
+        Fields of `DecomposeSettings`.
+
+    Returns
+    -------
+    A lazy Dataset of `mode_1`... and `residual` (time, y, x), in the stack's unit. `values_used` (y, x)
+    counts each cell's values, and the attribute `steps` how many a cell without gaps has. A cell that is
+    mostly gaps is left empty.
     """
+    if isinstance(as_table(stack), pd.DataFrame):
+        raise InputError("These are series, not maps. Give them to decompose_table.")
     chosen, settings = choose(method, gaps=gaps, **options)
     stack = open_stack(stack, variable, raster, chunks="series")
     slots = positions(stack["time"].values)
@@ -38,9 +60,15 @@ def decompose_stack(
     if steps > len(slots):
         rows = np.searchsorted(slots, np.arange(steps))
         series = np.where(slots[rows] == np.arange(steps), series[..., rows], np.nan)
-    parts = apply(series, chosen, settings)
-    known = np.isfinite(series.rechunk((*parts.chunks[:2], -1)))
-    parts = np.where(known[:, :, None], parts, np.nan)
+    check_length(steps, chosen, settings)
+    count = component_count(chosen, settings, steps)
+    split = partial(
+        split_with_gaps,
+        method=chosen,
+        settings=settings.model_copy(update={"components": count}),
+        year=steps_a_year(stack["time"].values),
+    )
+    parts = map_series_blocks(split, series, count, chosen)
     if steps > len(slots):
         parts = parts[..., slots]
 
@@ -50,7 +78,7 @@ def decompose_stack(
         name: (stack.dims, parts[:, :, k].transpose(2, 0, 1), {"long_name": f"{name} of {label}", **units})
         for k, name in enumerate(component_names(parts.shape[2]))
     }
-    used = known.sum(axis=-1, dtype=np.int32)
+    used = np.isfinite(parts[:, :, -1]).sum(axis=-1, dtype=np.int32)
     variables["values_used"] = (("y", "x"), used, {"long_name": "number of values in the cell", "units": "1"})
     return xr.Dataset(
         variables,

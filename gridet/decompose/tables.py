@@ -6,20 +6,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gridet.decompose.arrays import apply, choose, component_count, component_names
-from gridet.decompose.steps import positions, too_sparse
+from gridet.decompose.arrays import choose, component_count, component_names
+from gridet.decompose.gaps import positions, split_with_gaps, steps_a_year, too_sparse
 from gridet.decompose.yearly import read_years
 from gridet.errors import InputError
 from gridet.parallel import thread_map
 from gridet.physics import ModelSettings
 from gridet.settings import suggestion
 from gridet.stations import add_actual_et, prepare_weather
+from gridet.tables.frames import as_table
 from gridet.tables.reading import Readings, Source, TableSettings, read_stations
 from gridet.tables.sheets.delimited import NoTableError
 
 
 def decompose_table(
-    source: Source,
+    source: Any,
     method: str,
     variable: str | None = None,
     *,
@@ -29,13 +30,31 @@ def decompose_table(
     workers: int | None = None,
     **options: Any,
 ) -> pd.DataFrame:
-    """`station`, `date`, the variable, then `mode_1`... and `residual`, for each date that has a value.
+    """Decompose one column of a table, station by station.
 
-    `variable` defaults to the table's only column, else `et` or `eto`; those two are computed from the
-    weather where the table lacks them. `attrs` holds the time `step`, and `notes` for the user.
+    Parameters
+    ----------
+    source
+        Paths, a DataFrame, a Series, a GeoDataFrame, or an xarray object of (time) or (time, station).
+    method
+        One of `METHODS`, such as "emd".
+    variable
+        By default the table's only column, else `et` or `eto`. Those two are computed from the weather
+        where the table lacks them.
+    station, table
+        One station in place of all, and what the files leave unsaid.
+    gaps
+        "fill" bridges gaps for the decomposition, and "refuse" stops at them.
+    workers, **options
+        Threads, and fields of `DecomposeSettings`.
+
+    Returns
+    -------
+    `station`, `date`, the variable, then `mode_1`... and `residual` in its unit, for each date that has a
+    value. `attrs` holds the time `step`, and `notes` for the user.
     """
     chosen, settings = choose(method, gaps=gaps, **options)
-    frame, variable, step, notes = _read_series(source, variable, table)
+    frame, variable, step, notes = _read_series(as_table(source, variable or "value"), variable, table)
     if station is not None:
         names = [str(name) for name in frame["station"].unique()]
         if str(station) not in names:
@@ -61,9 +80,7 @@ def decompose_table(
             "values: choose another --variable, or give monthly values."
         )
     if bridged := sum(slots[-1] + 1 - len(rows) for rows, slots in series_rows):
-        notes.append(
-            f"{bridged:,} missing values were bridged with straight lines. Their dates have no rows."
-        )
+        notes.append(f"{bridged:,} missing values were bridged. Their dates have no rows.")
     count = component_count(chosen, settings, max(int(slots[-1]) + 1 for _, slots in series_rows))
     settings = settings.model_copy(update={"components": count})
     names = component_names(count)
@@ -74,7 +91,7 @@ def decompose_table(
         rows, slots = own
         series = np.full(slots[-1] + 1, np.nan)
         series[slots] = values[rows]
-        return apply(series, chosen, settings)[:, slots]
+        return split_with_gaps(series, chosen, settings, steps_a_year(dates[rows]), None)[:, slots]
 
     parts = np.concatenate(list(thread_map(split, series_rows, workers)), axis=1)
     frame[variable] = values

@@ -1,6 +1,7 @@
 """What `gridet drought` does."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from gridet.errors import InputError
 from gridet.grid.rasters.opening import Rasters
 from gridet.physics import ModelSettings
 from gridet.stations import TableSettings, WeatherSettings, read_stations
+from gridet.tables.frames import as_table
 
 
 def assess_drought(
@@ -35,19 +37,41 @@ def assess_drought(
     model: ModelSettings | None = None,
     scratch: Path | None = None,
 ) -> Drought:
-    """Indices, classes, areas and events for a station table, a run folder or gridded rain.
+    """Indices, classes, areas and events for a station table, a run or gridded rain.
 
-    `source` is paths, a DataFrame, or an xarray object. `fit` is an earlier result's, to use again. `pet`
-    adds SPEI to gridded rain, and `satellites` are named products to compare with a table's gauges.
-    `raster` says how to read gridded rain. Grids too large for memory pass through files in `scratch`.
+    Parameters
+    ----------
+    source
+        Paths, a run folder, or a pandas, geopandas or xarray object. Water is in mm a step unless it says
+        otherwise.
+    settings
+        The indices, their scales in months, and how they are fitted.
+    fit
+        The `fit` or fit.nc of an earlier result, to use in place of fitting.
+    boundary, select
+        The region, and which of its features, as in "NAME=Ebro".
+    pet
+        Gridded potential ET, which adds SPEI to gridded rain.
+    satellites
+        Gridded rain products by name, to compare with a table's gauges.
+    table, raster
+        What tables, and stacks of rain, leave unsaid. The table's `encoding` is also the boundary's.
+    weather, model
+        How a table's weather is checked and filled, and how its actual ET is computed.
+    scratch
+        A folder through which grids pass if they are too large for memory.
     """
-    settings = settings or DroughtSettings()
-    region = None if boundary is None else grid.read_boundary(boundary, select)
+    settings, source = settings or DroughtSettings(), as_table(source, "precip")
+    encoding = table.encoding if table else None
+    region = None if boundary is None else grid.read_boundary(boundary, select, encoding=encoding)
     if grid.is_stack(source):
         if satellites:
             raise InputError("--satellite is compared with gauges. Give a station table as the input.")
-        data, areas = monthly_grids(source, raster, region, pet, rain_only=set(settings.indices) == {"spi"})
-        return grid_drought(data, areas, settings, fit, scratch)
+        data, areas, notes = monthly_grids(
+            source, raster, region, pet, rain_only=set(settings.indices) == {"spi"}
+        )
+        result = grid_drought(data, areas, settings, fit, scratch)
+        return replace(result, notes=[*notes, *result.notes])
     if pet is not None:
         raise InputError("--pet is for gridded rain. In a table, give temperature or an eto column.")
     readings = read_stations(source, table, need_place=False, keep=["precip", *OWN_COLUMNS])

@@ -8,11 +8,13 @@ import pandas as pd
 import xarray as xr
 from geopandas import GeoDataFrame
 
+from gridet.analysis.periods import leave_out_filled
 from gridet.drought import classes
+from gridet.drought.completeness import spans
 from gridet.drought.events import MAPS, event_maps, event_table
 from gridet.drought.gauges import Gauges
-from gridet.drought.indices import apply_fit, fit_drought, index_names
-from gridet.drought.results import Drought, area_table, regional_indices
+from gridet.drought.indices import apply_fit, fit_drought, index_names, split_name
+from gridet.drought.results import Drought, area_table, filled_notes, regional_indices
 from gridet.drought.satellite import compare_rain
 from gridet.drought.saved_fit import fit_notes, joined, reuse_fit
 from gridet.drought.settings import DroughtSettings
@@ -32,9 +34,20 @@ def station_drought(
 ) -> Drought:
     data = gauges.data.drop_vars("listed")
     months, stations = data.indexes["time"], data.indexes["station"]
+    filled = data.get("filled", xr.zeros_like(gauges.data["listed"]))
+    measured_months = (
+        leave_out_filled(data[next(iter(data))], filled, settings.most_filled).notnull().any("station")
+    )
+    if saved is None:
+        settings = settings.within(months[measured_months.values])
+    # Windows may bridge a gap, but they do not run on past the last measurement.
+    ended = data["time"] > months[measured_months.values].max()
+    data = data.assign({name: data[name].where(~ended) for name in data if name != "filled"})
     reused = None if saved is None else reuse_fit(saved, data, settings)
     fit = fit_drought(data, settings) if reused is None else reused[index_names(reused)]
     notes = [*gauges.notes, *fit_notes(fit)]
+    if "precip" in data and not measured_months.all():
+        notes.append(f"No station measured rain in {spans(~measured_months.to_series(), 'month')}.")
     indices = apply_fit(data, fit, settings.most_filled)
     values = {name: indices[name].to_numpy() for name in index_names(indices)}
     thiessen = Thiessen(data["lon"].to_numpy(), data["lat"].to_numpy(), boundary)
@@ -44,9 +57,9 @@ def station_drought(
     regional, regional_fit, regional_events = regional_indices(means, settings, reused)
     measured = data
     if "filled" in data:
-        measured = data.drop_vars("filled").assign(
-            precip=data["precip"].where(data["filled"] <= settings.most_filled)
-        )
+        measured = data.drop_vars("filled")
+    if "precip" in data:
+        measured = measured.assign(precip=leave_out_filled(data["precip"], filled, settings.most_filled))
     measured = measured.assign(indices)
     notes += _notes(data, values, thiessen, boundary, settings)
     compared = {}
@@ -64,7 +77,7 @@ def station_drought(
         fit=joined(fit, regional_fit),
         regional=regional,
         areas=area_table(
-            {name: classes.class_areas(z, thiessen.weights(z)) for name, z in values.items()}, months
+            {name: _class_shares(indices[name], filled, thiessen, settings) for name in values}, months
         ),
         events=pd.concat(events, ignore_index=True),
         regional_events=regional_events,
@@ -75,6 +88,16 @@ def station_drought(
         changes=gauges.changes,
         satellites=compared,
     )
+
+
+def _class_shares(
+    index: xr.DataArray, filled: xr.DataArray, thiessen: Thiessen, settings: DroughtSettings
+) -> np.ndarray:
+    """Each class's share of the region, as (month, class). They add up to the share that was measured."""
+    values, scale = index.to_numpy(), split_name(index.name)[1]
+    invented = leave_out_filled(xr.ones_like(filled), filled, settings.most_filled, scale).isnull().to_numpy()
+    invented_share = (thiessen.weights(np.where(invented, 0, values)) * invented).sum(1, keepdims=True)
+    return classes.class_areas(values, thiessen.weights(values)) * (1 - invented_share)
 
 
 def _table(indices: xr.Dataset, listed: np.ndarray) -> pd.DataFrame:
@@ -101,12 +124,8 @@ def _notes(
     boundary: GeoDataFrame | None,
     settings: DroughtSettings,
 ) -> list[str]:
-    notes = []
-    if "filled" in data and (count := int((data["filled"] > settings.most_filled + 1e-6).sum())):
-        notes.append(
-            f"Rain was gap-filled in {count:,} station-months. An index is missing where over "
-            f"{settings.most_filled:.0%} of its window was filled; --most-filled 1 computes it all the same."
-        )
+    count = int((data["filled"] > settings.most_filled + 1e-6).sum()) if "filled" in data else 0
+    notes = filled_notes(count, "station", settings)
     blank = data.indexes["station"][np.all([np.isnan(z).all(axis=0) for z in values.values()], axis=0)]
     if len(blank):
         notes.append(f"There is no index at {listing(list(blank))}: no rain there, or no fit.")

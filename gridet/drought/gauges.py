@@ -10,6 +10,7 @@ from gridet.drought.settings import DroughtSettings
 from gridet.errors import InputError
 from gridet.physics import ModelSettings
 from gridet.stations import Panel, Readings, WeatherSettings, add_actual_et, filled_share, prepare_weather
+from gridet.timesteps import period_starts
 
 # Columns that are taken as they are, in mm a row, in place of what gridet would compute.
 OWN_COLUMNS = ("eto", "pet", "epa", "et", "balance")
@@ -68,7 +69,7 @@ def _own_columns(readings: Readings) -> pd.DataFrame:
     table = readings.table[["station", "date", *names]].rename(columns={"pet": "eto"})
     if readings.step == "month" or not names:
         return table
-    firsts = table["date"].to_numpy().astype("datetime64[M]").astype("datetime64[s]")
+    firsts = period_starts(table["date"], "month").as_unit("s")
     months = table.assign(date=firsts).groupby(["station", "date"], observed=True)
     counts = months.count()
     whole = counts.eq(counts.index.get_level_values("date").days_in_month, axis=0)

@@ -8,6 +8,8 @@ import pandas as pd
 import xarray as xr
 from geopandas import GeoDataFrame
 
+from gridet.analysis.periods import find_filled
+from gridet.drought.completeness import reanalysis_notes, reanalysis_share
 from gridet.errors import InputError
 from gridet.grid import (
     RAIN_NAMES,
@@ -18,18 +20,15 @@ from gridet.grid import (
     open_stack,
     raster_files,
 )
-from gridet.grid.cell_series import TILE_VALUES
 from gridet.grid.geometry import Geometry
 from gridet.grid.rasters.opening import CUBE_SUFFIXES, Rasters
 from gridet.grid.rasters.stack import PET_NAMES
 from gridet.grid.rasters.view import Bounds
 from gridet.grid.vectors.boundary import outline_in
 from gridet.grid.zones import polygon_weights
-from gridet.output import write_netcdf
 
 # Regridding leaves rain a hair below zero. Anything lower is a code for a missing value.
 LOWEST_RAIN = -0.01
-BYTES_IN_MEMORY = 2**30
 
 
 def read_rain_stack(rasters: Rasters, settings: RasterSettings | None, within: Bounds | None) -> xr.DataArray:
@@ -52,8 +51,8 @@ def monthly_grids(
     boundary: GeoDataFrame | None,
     pet: Rasters | None,
     rain_only: bool,
-) -> tuple[xr.Dataset, np.ndarray]:
-    """The variables, and each cell's area within the region. Cells outside it are missing."""
+) -> tuple[xr.Dataset, np.ndarray, list[str]]:
+    """The variables in mm a month, each cell's area within the region, and notes. Others are missing."""
     within = None if boundary is None else tuple(boundary.total_bounds)
     rain = read_rain_stack(rasters, settings, within)
     others = {}
@@ -62,6 +61,8 @@ def monthly_grids(
         for name, stored in (("eto", "eto"), ("eto", "pet"), ("epa", "epa"), ("et", "et")):
             with suppress(InputError):  # the file has no such variable
                 others[name] = monthly_totals(open_stack(rasters, stored, crs, within=within))
+    if (filled := find_filled(rasters, rain)) is not None:
+        others["filled"] = filled
     if pet is not None:
         others["eto"] = area_mean(monthly_totals(open_stack(pet, PET_NAMES, within=rain)), rain)
         if not np.isin(others["eto"]["time"], rain["time"]).any():
@@ -78,32 +79,11 @@ def monthly_grids(
             raise InputError(f"The boundary lies outside the stack, which spans {geometry.describe()}.")
         areas *= shares
         data = data.where(xr.DataArray(shares > 0, dims=("y", "x")))
-    return data, areas
+    notes = [] if filled is None else reanalysis_notes(reanalysis_share(rasters, rain))
+    return data, areas, notes
 
 
 def _holds_variables(rasters: Rasters) -> bool:
     if isinstance(rasters, xr.DataArray | xr.Dataset):
         return isinstance(rasters, xr.Dataset)
     return Path(raster_files(rasters)[0]).suffix.lower() in (*CUBE_SUFFIXES, ".zarr")
-
-
-class Keeper:
-    """Computes a lazy Dataset once, into memory or, if it is large, into a file in `scratch`.
-
-    What it returns has each cell's whole series in one chunk. With no `scratch` a large one stays lazy.
-    """
-
-    def __init__(self, months: int, scratch: Path | None) -> None:
-        side = max(int(np.sqrt(TILE_VALUES / months)) // 32 * 32, 16)
-        self._tiles, self._scratch, self._room = {"y": side, "x": side}, scratch, BYTES_IN_MEMORY
-
-    def keep(self, dataset: xr.Dataset, name: str) -> xr.Dataset:
-        chunks = dict.fromkeys(dataset.dims, -1) | self._tiles
-        if dataset.nbytes <= self._room:
-            self._room -= dataset.nbytes
-            return dataset.chunk(chunks).persist()
-        if self._scratch is None:
-            return dataset.chunk(chunks)
-        path = write_netcdf(dataset, self._scratch / f"{name}.nc")
-        stored = xr.open_dataset(path, engine="netcdf4", chunks=chunks)
-        return dataset.copy(data={name: stored[name].data for name in dataset})

@@ -14,6 +14,8 @@ from gridet.drought.saved_fit import regional_part
 from gridet.drought.settings import DroughtSettings
 
 DRY_CLASSES = [name.replace(" ", "_") for name in classes.NAMES[:3]]
+# A smaller share of the region does not speak for the whole.
+LEAST_AREA = 0.5
 
 
 @dataclass(frozen=True)
@@ -47,17 +49,22 @@ class Drought:
         return self.indices[self.names[0]][0].size
 
     def summary(self) -> list[str]:
+        """Each index in the last month that has it, as the command prints it."""
         dates = self.regional["date"]
         lines = [f"{dates.iloc[0]:%Y-%m} to {dates.iloc[-1]:%Y-%m}, fitted on {self.fit.attrs['reference']}."]
         for name in self.names:
-            known = self.regional[["date", name]].dropna()
-            if known.empty:
+            values = self.regional.set_index("date")[name].dropna()
+            dry = self.areas[self.areas["index"] == name].set_index("date")[DRY_CLASSES].sum(axis=1)
+            if pd.isna(date := values.index.union(dry.index).max()):
                 continue
-            date, value = known.iloc[-1]
-            dry = self.areas.loc[(self.areas["index"] == name) & (self.areas["date"] == date), DRY_CLASSES]
-            line = f"{label(name)} in {date:%Y-%m}: {value:+.2f}"
-            if self.places > 1:
-                line += f" for the region, {dry.to_numpy().sum():.0%} of its area in drought"
+            states = (
+                [f"{values[date]:+.2f}" + " for the region" * (self.places > 1)] if date in values else []
+            )
+            if self.places > 1 and date in dry:
+                states.append(
+                    f"{dry[date]:.0%} of {'its area' if states else 'the area with a value'} in drought"
+                )
+            line = f"{label(name)} in {date:%Y-%m}: {', '.join(states)}"
             events = self.regional_events[self.regional_events["index"] == name]
             if len(events):
                 worst = events.loc[events["severity"].idxmax()]
@@ -86,11 +93,20 @@ def regional_indices(
     return pd.DataFrame({"date": months, **columns}), fit, pd.concat(events, ignore_index=True)
 
 
+def filled_notes(count: int, place: str, settings: DroughtSettings) -> list[str]:
+    """A sentence if too much rain was filled in `count` months of a "station" or "cell"."""
+    sentence = (
+        f"Rain was gap-filled in {count:,} {place}-months. An index is missing where over "
+        f"{settings.most_filled:.0%} of its window was filled; --most-filled 1 computes it all the same."
+    )
+    return [sentence] if count else []
+
+
 def area_table(areas: dict[str, np.ndarray], months: pd.DatetimeIndex) -> pd.DataFrame:
-    """Each index's (month, class) areas as shares of the area that has a value."""
+    """From each index's (month, class) shares of the region, to shares of the area that has a value."""
     tables = []
     for name, area in areas.items():
-        known = area.sum(axis=1) > 0
+        known = area.sum(axis=1) >= LEAST_AREA - 1e-9
         shares = area[known] / area[known].sum(axis=1, keepdims=True)
         columns = {
             title.replace(" ", "_"): share for title, share in zip(classes.NAMES, shares.T, strict=True)

@@ -1,9 +1,11 @@
 """Settings of the drought indices."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
+import pandas as pd
 from pydantic import Field
 
+from gridet.analysis.periods import MOST_FILLED
 from gridet.settings import Settings
 
 LONGEST_SCALE = 120
@@ -30,8 +32,14 @@ class DroughtSettings(Settings):
         default=None, description="The first and last year to fit on. Default: the whole record."
     )
     most_filled: float = Field(
-        default=0.2,
+        default=MOST_FILLED,
         ge=0,
         le=1,
         description="An index is missing if more than this share of its rain was gap-filled.",
     )
+
+    def within(self, measured: pd.DatetimeIndex) -> Self:
+        """With the years of these months as the reference period, unless one is stated."""
+        if self.reference or measured.empty:
+            return self
+        return self.model_copy(update={"reference": (measured[0].year, measured[-1].year)})

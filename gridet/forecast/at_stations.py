@@ -28,6 +28,7 @@ from gridet.forecast.settings import ForecastSettings, ModelName
 from gridet.parallel import thread_map
 from gridet.progress import track
 from gridet.settings import suggestion
+from gridet.timesteps import period_labels
 from gridet.variables import VARIABLES
 from gridet.wording import listing
 
@@ -147,7 +148,7 @@ def _histories(
     for name, rows in groups.items():
         where = f"The {table.column} of {name}"
         try:
-            history = table.history(rows, where, bool(settings.same_day))
+            history = table.history(rows, where, settings)
             cut = training_steps(len(history.times)) if settings.scored else len(history.times)
             count = int(np.isfinite(history.values[:cut]).sum())
             require_length(
@@ -158,6 +159,11 @@ def _histories(
             faults[name] = error
     if not histories:
         raise next(iter(faults.values()))
+    last = pd.Period(table.origin or table.frame["date"].max(), table.step.frequency[0]).start_time
+    if early := [name for name, history in histories.items() if history.times[-1] < last]:
+        ends = period_labels(pd.DatetimeIndex([histories[name].times[-1] for name in early]), table.step.name)
+        starts = listing([f"{end} for {name}" for name, end in zip(early, ends, strict=True)])
+        notes.append(f"Forecasts start from the last {table.step.name} with a measured value: {starts}.")
     if faults:
         notes.append(f"Left out: {listing(list(faults))}. {next(iter(faults.values()))}")
     if gaps := sum(int(np.isnan(history.values).sum()) for history in histories.values()):

@@ -3,7 +3,6 @@
 import warnings
 from typing import Any
 
-import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from gridet.errors import InputError
@@ -14,6 +13,7 @@ from gridet.forecast.reading.tables import read_series
 from gridet.forecast.series.history import index_scale, last_day
 from gridet.forecast.settings import ForecastSettings
 from gridet.grid import RasterSettings, is_stack
+from gridet.tables.frames import as_table
 from gridet.tables.reading import TableSettings
 
 GIVEN_INDEX = (
@@ -34,18 +34,31 @@ def forecast(
 ) -> ForecastResult:
     """Forecast each station of a table, or each cell of a stack, from `origin` or else from its end.
 
-    `source` is one or more paths, a DataFrame, a Series with dates, a DataArray or a Dataset. `table` and
-    `raster` say how to read it, and `options` are the fields of `ForecastSettings`.
+    Parameters
+    ----------
+    source
+        Paths, a run folder, or a pandas, geopandas or xarray object with daily or monthly values.
+    variable
+        A column or variable, or an SPI such as "spi_24". `eto` is computed where a table lacks it.
+    origin
+        The last day or month that is read, as in "2019-06". Forecasts start from the last measured value.
+    station
+        One station of a table, in place of each.
+    table, raster
+        What tables and stacks leave unsaid.
+    **options
+        Fields of `ForecastSettings`. The `horizon` counts the data's own steps.
+
+    Returns
+    -------
+    Forecasts and their bounds in the variable's unit and, after a backtest, their scores.
     """
     settings = ForecastSettings.parse(options, "forecast")
     settings.check()
     station = None if station is None else str(station)
     if variable and (scale := index_scale(variable)):
         variable = f"spi_{scale}"
-    if hasattr(source, "to_series") and source.ndim == 1:  # a DataArray
-        source = source.to_series()
-    if isinstance(source, pd.Series):
-        source = source.rename(source.name or variable or "value").rename_axis("date").reset_index()
+    source = as_table(source, "precip" if variable and index_scale(variable) else variable or "value")
     # With one thread, BLAS adds in one order. The limits that scikit-learn warns of are reached by design.
     with threadpool_limits(1, "blas"), warnings.catch_warnings():
         warnings.filterwarnings("ignore", category=UserWarning, module="sklearn")

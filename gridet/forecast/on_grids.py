@@ -40,7 +40,7 @@ def forecast_stack(
 ) -> ForecastResult:
     if settings.same_day:
         raise InputError("--same-day works on station tables, and this is a stack. Leave it out.")
-    cells = Cells.open(source, variable, settings.covariates, origin, raster)
+    cells = Cells.open(source, variable, origin, raster, settings)
     layout = cells.layout
     unit = "1" if layout.scale else str(cells.stacks[0].attrs.get("units", ""))
     result = ForecastResult(layout.variable, layout.step.name, settings.level, unit, bool(layout.scale))
@@ -48,7 +48,7 @@ def forecast_stack(
         _backtest(cells, settings, result)
     if settings.forecasting:
         _forecast(cells, settings, result)
-    result.notes = list(dict.fromkeys(result.notes))
+    result.notes = list(dict.fromkeys([*result.notes, *cells.notes]))
     return result
 
 

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
+from gridet.analysis.periods import MOST_FILLED
 from gridet.decompose import METHODS
 from gridet.errors import InputError
 from gridet.forecast.learners.catalogue import LEARNERS, require_extra
@@ -30,6 +31,12 @@ class ForecastSettings(Settings):
     search: bool = Field(False, description="Choose the learner's settings on time-ordered folds.")
     components: int | None = Field(None, ge=2, le=12, description="Components, the residual included.")
     lags: int | None = Field(None, ge=1, le=60, description="Past steps that a learner sees.")
+    most_filled: float = Field(
+        MOST_FILLED,
+        ge=0,
+        le=1,
+        description="A month is a gap if more than this share of its rain was filled.",
+    )
     repeats: int = Field(3, ge=1, le=100, description="Seeds that a backtest tries for a random learner.")
     seed: int = Field(0, ge=0, lt=2**31, description="Seed of everything random.")
 

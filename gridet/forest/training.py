@@ -23,7 +23,21 @@ def train_forest(
     sample_weight: ArrayLike | None = None,
     workers: int | None = None,
 ) -> Forest:
-    """Fit a forest to the complete rows. It depends on the seed, and not on the number of workers."""
+    """Fit a forest to the complete rows.
+
+    Parameters
+    ----------
+    features
+        A column for each feature. Its names become the forest's.
+    labels
+        The value to learn for each row. Predictions have its unit.
+    settings
+        The number and the shape of the trees.
+    seed
+        The forest depends on it, and not on the number of `workers` (threads).
+    sample_weight
+        How much each row counts. By default, all the same.
+    """
     from sklearn import config_context
     from sklearn.tree import DecisionTreeRegressor
 

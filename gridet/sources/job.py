@@ -61,13 +61,28 @@ def plan(
     region: str | None = None,
     boundary: Path | str | GeoDataFrame | None = None,
     select: str | None = None,
+    encoding: str | None = None,
     basin: LonLat | str | None = None,
     province: str | None = None,
     years: Years | str | int | None = None,
     **settings: Any,
 ) -> Plan:
-    """What `fetch` would download, without using the network. `settings` are those of `FetchSettings`."""
-    outline = Outline.of(region, boundary, select, basin, province)
+    """What `fetch` would download, without using the network.
+
+    Parameters
+    ----------
+    region
+        A region known by name, such as "imsyrb".
+    boundary, select, encoding
+        Or your own polygons; which of them, as in "NAME=Ebro"; and the text encoding of a shapefile.
+    basin, province
+        Or the river basin around a point (lon, lat in degrees), a province, or the part that they share.
+    years
+        The first and the last, as in "1991-2020".
+    **settings
+        Fields of `FetchSettings`.
+    """
+    outline = Outline.of(region, boundary, select, basin, province, encoding)
     span = outline.default_years if years is None else parse_years(years)
     return make_plan(outline, span, FetchSettings.parse(settings))
 
@@ -80,9 +95,16 @@ def fetch(
     on_step: Callable[[str], object] = str,
     **request: Any,
 ) -> Fetched:
-    """Download all that `simulate` needs into `out`. Give a plan, or the keywords of `plan`.
+    """Download all that `simulate` needs into `out`.
 
-    `on_step` is told the name of each step as it starts.
+    Parameters
+    ----------
+    prepared, **request
+        A plan, or the keywords of `plan`.
+    out
+        The folder for the inputs and their config. Default: gridet-inputs.
+    on_step
+        Called with the name of each step as it starts.
     """
     if prepared and request:
         raise TypeError("Give either a plan or its keywords, not both.")

@@ -48,6 +48,7 @@ class Outline:
         select: str | None,
         basin: LonLat | str | None,
         province: str | None,
+        encoding: str | None = None,
     ) -> Self:
         if sum((region is not None, boundary is not None, basin is not None or province is not None)) != 1:
             raise InputError(
@@ -62,7 +63,10 @@ class Outline:
             return cls(REGIONS[region], likeness, region, recipe.basin, recipe.province)
         if boundary is not None:
             name = Path(boundary).stem if isinstance(boundary, str | Path) else "the region"
-            return cls(select.partition("=")[2] if select else name, read_boundary(boundary, select))
+            return cls(
+                select.partition("=")[2] if select else name,
+                read_boundary(boundary, select, encoding=encoding),
+            )
         point = None if basin is None else _parse_point(basin)
         words = [point and f"the basin at {point[0]:g}, {point[1]:g}", province]
         return cls(" in ".join(filter(None, words)), basin=point, province=province)

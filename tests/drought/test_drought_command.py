@@ -7,7 +7,7 @@ import xarray as xr
 from geopandas import GeoDataFrame
 
 from gridet import InputError
-from gridet.drought import DroughtSettings, assess_drought, fit_index, grids, rolling_totals
+from gridet.drought import DroughtSettings, assess_drought, fit_index, on_grids, rolling_totals
 from gridet.grid import open_stack
 from gridet.parallel import execution
 
@@ -110,11 +110,11 @@ def test_a_boundary_limits_the_cells_and_weighs_those_it_cuts(rain):
 def test_results_do_not_depend_on_tiles_workers_or_memory(rain, tmp_path, monkeypatch):
     settings = DroughtSettings(scales=[1, 9])
     expected = assess_drought(rain, settings)
-    monkeypatch.setattr(grids, "BYTES_IN_MEMORY", 0)
-    monkeypatch.setattr(grids, "TILE_VALUES", 1)
+    monkeypatch.setattr(on_grids, "BYTES_IN_MEMORY", 0)
+    monkeypatch.setattr(on_grids, "TILE_VALUES", 1)
     with execution(workers=1):
         result = assess_drought(rain.chunk(time=100), settings, scratch=tmp_path)
-    assert (tmp_path / "indices.nc").exists()
+    assert list(tmp_path.glob("spi_9-*.npy"))
     xr.testing.assert_allclose(result.indices, expected.indices, atol=1e-6)
     xr.testing.assert_allclose(result.maps, expected.maps)
     pd.testing.assert_frame_equal(result.areas, expected.areas)
@@ -137,9 +137,9 @@ def test_a_saved_fit_of_a_grid_scores_new_months(cli, rain, tmp_path):
     rain[400:].to_netcdf(tmp_path / "new.nc")
     rain[400:, 1:].to_netcdf(tmp_path / "other.nc")
     cli("drought", tmp_path / "past.nc", "--scales", 3, "--out", tmp_path / "a", *QUICK)
-    reuse = ("--fit", tmp_path / "a" / "fit.nc", "--out", tmp_path / "a", *QUICK)
+    reuse = ("--fit", tmp_path / "a" / "fit.nc", "--out", tmp_path / "b", *QUICK)
     cli("drought", tmp_path / "new.nc", *reuse)
-    with xr.open_dataset(tmp_path / "a" / "drought.nc") as result:
+    with xr.open_dataset(tmp_path / "b" / "drought.nc") as result:
         np.testing.assert_allclose(result["spi_3"][2:], spi_of(rain, 3, slice(360))[402:, ::-1], atol=1e-5)
     assert "other places" in cli("drought", tmp_path / "other.nc", *reuse, expect=2).output
     assert "no spi_6" in cli("drought", tmp_path / "new.nc", "--scales", 6, *reuse, expect=2).output

@@ -8,6 +8,7 @@ from gridet.forecast.output.tables import ForecastTables
 from gridet.output import write_geotiff, write_netcdf
 from gridet.output.figures import draw_map, new_figure, save_figure
 from gridet.output.styles import Diverging, Sequential, Style
+from gridet.timesteps import period_labels
 
 
 def write_maps(result: ForecastTables, folder: Path, figures: str | None) -> None:
@@ -16,7 +17,7 @@ def write_maps(result: ForecastTables, folder: Path, figures: str | None) -> Non
         maps = result.forecast["forecast"]
         maps = maps.isel(model=0, drop=True) if "model" in maps.dims else maps
         style = Diverging() if result.variable.startswith("spi_") else Sequential()
-        dates = maps.indexes["time"].strftime("%Y-%m" if result.step == "month" else "%Y-%m-%d")
+        dates = period_labels(maps.indexes["time"], result.step)
         _write_layers(
             maps, style, [f"{result.variable}, {date}" for date in dates], folder / "forecast", figures
         )

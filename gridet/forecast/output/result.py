@@ -9,6 +9,7 @@ from gridet.forecast.output.figures import draw_figures
 from gridet.forecast.output.maps import write_maps
 from gridet.forecast.output.tables import ForecastTables
 from gridet.output.tables import write_csv
+from gridet.timesteps import Step
 
 CSV_FILES = (
     "forecast",
@@ -38,6 +39,6 @@ class ForecastResult(ForecastTables):
             draw_figures(self, folder, figures)
 
 
-def _write_table(table: pd.DataFrame, path: Path, step: str) -> None:
+def _write_table(table: pd.DataFrame, path: Path, step: Step) -> None:
     """Seven significant digits suit every unit, as no count of decimals would."""
     write_csv(table.astype(dict.fromkeys(table.select_dtypes("float64"), "float32")), path, step=step)

@@ -4,6 +4,7 @@ import pandas as pd
 
 from gridet.forecast.models.model import HINDCAST
 from gridet.forecast.output.tables import ForecastTables
+from gridet.timesteps import period_labels
 
 
 def summarise(result: ForecastTables) -> list[str]:
@@ -14,9 +15,7 @@ def summarise(result: ForecastTables) -> list[str]:
         dates = pd.DatetimeIndex(
             result.forecast["date" if isinstance(result.forecast, pd.DataFrame) else "time"]
         )
-        first, last = dates[[dates.argmin(), dates.argmax()]].strftime(
-            "%Y-%m" if result.step == "month" else "%Y-%m-%d"
-        )
+        first, last = period_labels(dates[[dates.argmin(), dates.argmax()]], result.step)
         lines.append(f"Forecast {result.variable} from {first} to {last}, with {result.level:.0%} intervals.")
     if result.weights is not None:
         weights = result.weights.groupby("lead")["hybrid"].mean()

@@ -8,6 +8,7 @@ import xarray as xr
 
 from gridet.forecast.models.model import HINDCAST, Model
 from gridet.forecast.series.problem import Problem
+from gridet.timesteps import Step
 
 SHOWN_LEADS = {"day": (0, 1, 5, 7, 10), "month": (0, 1, 3, 6, 12)}
 
@@ -21,7 +22,7 @@ class ForecastTables:
     """
 
     variable: str
-    step: str
+    step: Step
     level: float
     unit: str = ""
     from_rain: bool = False

@@ -11,6 +11,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from gridet.analysis.periods import find_filled, leave_out_filled
+from gridet.drought.completeness import Completeness, reanalysis_notes, reanalysis_share
 from gridet.errors import InputError
 from gridet.forecast.learners.predictors import evenly
 from gridet.forecast.series.history import (
@@ -20,19 +22,25 @@ from gridet.forecast.series.history import (
     Timescale,
     covariate_values,
     even_axis,
+    filled_notes,
     index_scale,
+    last_whole_month,
     require_length,
     shortest_past,
 )
+from gridet.forecast.settings import ForecastSettings
 from gridet.grid import ET_NAMES, RAIN_NAMES, RasterSettings, monthly_totals, open_stack, step_of
 from gridet.grid.cell_series import map_series
 from gridet.progress import dask_progress
+from gridet.timesteps import period_labels
 
 TILE_VALUES = 500_000
 TRAINING_ROWS = 20_000
 FEWEST_TRAINING_CELLS = 6
 NO_VALUE = np.float32(1e30)
 ROWS_AT_ONCE = 20_000
+# Clouds often hide a satellite's last few maps of a cell. It is forecast if one of so many has a value.
+RECENT_STEPS = 3
 
 # From a record of some cells to their maps (layer, cell), and to sums over them.
 CellFunction = Callable[[History], tuple[np.ndarray, np.ndarray]]
@@ -47,33 +55,47 @@ class TileLayout:
     times: pd.DatetimeIndex
     covariates: tuple[str, ...]
     scale: int | None
+    most_filled: float
 
     def history(self, values: np.ndarray, *weather: np.ndarray) -> History:
         values, *others = (
             np.where(np.abs(part) < NO_VALUE, part, np.nan).astype(float) for part in (values, *weather)
         )
         covariates = covariate_values(dict(zip(self.covariates, others, strict=True)), values.shape)
-        return History(self.variable, self.step, self.times, values, covariates, scale=self.scale)
+        return History(
+            self.variable,
+            self.step,
+            self.times,
+            values,
+            covariates,
+            scale=self.scale,
+            most_filled=self.most_filled,
+        )
 
 
 @dataclass(frozen=True)
 class Cells:
-    """`stacks` holds the series and then its covariates, on an even time axis that ends at the origin."""
+    """`stacks` holds the series and then its covariates, on an even time axis that ends at the origin.
+
+    `current` (y, x) marks the cells that have a value at the origin.
+    """
 
     layout: TileLayout
     stacks: list[xr.DataArray]
+    current: np.ndarray
+    notes: list[str]
 
     @classmethod
     def open(
         cls,
         source: Any,
         variable: str | None,
-        covariates: tuple[str, ...],
         origin: pd.Timestamp | None,
         raster: RasterSettings | None,
+        settings: ForecastSettings,
     ) -> "Cells":
         stack, scale = _open_series(source, variable, raster)
-        step = step_of(stack)
+        step, covariates, most_filled = step_of(stack), settings.covariates, settings.most_filled
         if step not in TIMESCALES:
             raise InputError(f"The stack has one map a {step}. Forecasts need daily or monthly maps.")
         if "all" in covariates or (covariates and isinstance(source, xr.DataArray)):
@@ -88,15 +110,36 @@ class Cells:
             for part in stacks
         ]
         if scale and step == "day":
-            step, origin = "month", origin and pd.offsets.MonthEnd().rollback(origin)
+            step, origin = "month", last_whole_month(origin)
         if scale and len(stacks[0]):
             stacks[0] = monthly_totals(stacks[0]).sel(time=slice(origin))
         times = even_axis(stacks[0].indexes["time"], TIMESCALES[step], origin, "The stack")
+        filled = find_filled(source, stacks[0]) if step == "month" else None
+        completeness = Completeness.of(stacks[0], filled, most_filled)
+        notes = completeness.notes(step)
+        if filled is not None:
+            notes += filled_notes(completeness.filled_count, most_filled)
+            notes += reanalysis_notes(reanalysis_share(source, stacks[0]))
+        stacks[0] = leave_out_filled(stacks[0], filled, most_filled)
+        for number, part in enumerate(stacks[1:], 1):
+            stacks[number] = leave_out_filled(
+                part, None if filled is None else find_filled(source, part), most_filled
+            )
+        last, times = (
+            times[-1],
+            even_axis(_with_values(completeness.measured), TIMESCALES[step], origin, "The stack"),
+        )
+        if times[-1] < pd.date_range(last, origin or last, freq=times.freq)[-1]:
+            notes.append(
+                f"The forecast starts from {period_labels(times, step)[-1]}, the last {step} with values."
+            )
         # Tiles follow from the shape alone, so the source's chunks cannot change a bit of the result.
         side = max(2, math.isqrt(TILE_VALUES // len(times)))
         stacks = [part.chunk(y=side, x=side).reindex(time=times) for part in stacks]
+        current = stacks[0][-(RECENT_STEPS if filled is None else 1) :].notnull().any("time").to_numpy()
         name = variable if scale and variable else str(stack.name or variable or "value")
-        return cls(TileLayout(name, TIMESCALES[step], times, covariates, scale), stacks)
+        layout = TileLayout(name, TIMESCALES[step], times, covariates, scale, most_filled)
+        return cls(layout, stacks, current, notes)
 
     def sample(self, cut: int, backtest: bool, notes: list[str]) -> tuple[History, np.ndarray]:
         """Cells spread over the map, and a map of those with enough past to forecast. Adds to `notes`."""
@@ -111,7 +154,9 @@ class Cells:
                 f"{short:,} cells have fewer than {needed} values to learn from, and are left empty."
             )
         if (counts[usable] < cut).any():
-            notes.append(f"Some cells have gaps. {GAP_TREATMENT}")
+            notes.append(GAP_TREATMENT)
+        if not backtest and (ended := np.count_nonzero(usable & ~self.current)):
+            notes.append(f"{ended:,} cells have no measured value at the origin, and are left empty.")
         cells = np.argwhere(usable)
         rows, columns = cells[evenly(len(cells), max(TRAINING_ROWS // cut, FEWEST_TRAINING_CELLS))].T
         values = dask.compute(*(stack.data.vindex[:, rows, columns].T for stack in self.stacks))
@@ -121,7 +166,7 @@ class Cells:
                 "The stack's NDVI has values outside -1 to 1. State how it is stored, as with "
                 "--scale 0.0001 --fill -3000 for MODIS."
             )
-        return sample, usable
+        return sample, usable if backtest else usable & self.current
 
     def map(
         self, function: CellFunction, layers: int, usable: np.ndarray, origins: int, label: str
@@ -132,6 +177,13 @@ class Cells:
         stacks = [self.stacks[0], *(stack.fillna(NO_VALUE) for stack in self.stacks[1:])]
         with dask_progress(label):
             return map_series(in_batches, stacks, usable)
+
+
+def _with_values(counts: pd.Series) -> pd.DatetimeIndex:
+    """The steps that have values, up to the last of the final twelve at which half their cells have one."""
+    counts = counts[counts > 0]
+    final = counts.tail(12)
+    return pd.DatetimeIndex(counts.index[counts.index <= final.index[final >= final.max() / 2].max()])
 
 
 def _count(areas: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

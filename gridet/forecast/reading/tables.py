@@ -14,6 +14,7 @@ from gridet.forecast.series.history import (
     covariate_values,
     even_axis,
     index_scale,
+    last_whole_month,
 )
 from gridet.forecast.settings import ForecastSettings
 from gridet.settings import suggestion
@@ -34,7 +35,7 @@ class SeriesTable:
     origin: pd.Timestamp | None
     notes: list[str]
 
-    def history(self, rows: pd.DataFrame, where: str, same_day: bool) -> History:
+    def history(self, rows: pd.DataFrame, where: str, settings: ForecastSettings) -> History:
         rows = rows.set_index("date")
         times = even_axis(
             pd.DatetimeIndex(rows.index[rows[self.column].notna()]), self.step, self.origin, where
@@ -45,13 +46,15 @@ class SeriesTable:
             {name: rows[[name]].to_numpy(float) for name in self.covariates}, values.shape
         )
         hargreaves = None
-        if same_day:
+        if settings.same_day:
             values[np.isnan(weather).any(-1)] = np.nan
             if "eto_hargreaves" in rows:
                 hargreaves = rows[["eto_hargreaves"]].to_numpy(float)
                 values[np.isnan(hargreaves)] = np.nan
         scale = index_scale(self.variable) if self.column != self.variable else None
-        return History(self.variable, self.step, times, values, weather, hargreaves, scale)
+        return History(
+            self.variable, self.step, times, values, weather, hargreaves, scale, settings.most_filled
+        )
 
 
 def read_series(
@@ -79,7 +82,7 @@ def read_series(
 
     frame, step, notes = readings.table, TIMESCALES[readings.step], list(readings.notes)
     if column != variable and step != MONTH:
-        step, origin = MONTH, _last_whole_month(origin)
+        step, origin = MONTH, last_whole_month(origin)
     if computed or {column, *covariates} & set(WEATHER):
         hargreaves = bool(settings.same_day) and column == "eto" and _placed(readings)
         wanted = [name for name in (column, *covariates) if name in WEATHER]
@@ -135,7 +138,3 @@ def _no_column(name: str, known: list[str]) -> InputError:
 
 def _placed(readings: Readings) -> bool:
     return all(name in readings.table and readings.table[name].notna().all() for name in PLACE)
-
-
-def _last_whole_month(origin: pd.Timestamp | None) -> pd.Timestamp | None:
-    return None if origin is None else pd.offsets.MonthEnd().rollback(origin)

@@ -7,10 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gridet.analysis.periods import MOST_FILLED
 from gridet.errors import InputError
+from gridet.timesteps import Step
 
 FEWEST_INDEX_YEARS = 10
-UNSEEN_MONTHS = "Calendar months that a record never has, or too rainless for an SPI, are not forecast."
+UNSEEN_MONTHS = (
+    "Some months are not forecast: the record never has that calendar month, it is too rainless for an SPI, "
+    "or too much of the SPI's window was not measured."
+)
 GAP_TREATMENT = "Gaps are neither learnt from nor scored; as an input, the last anomaly fades across them."
 
 
@@ -18,7 +23,7 @@ GAP_TREATMENT = "Gaps are neither learnt from nor scored; as an input, the last 
 class Timescale:
     """Lengths are in steps. `spell` is about how long errors stay alike."""
 
-    name: str
+    name: Step
     frequency: str
     shortest: int
     horizon: int
@@ -46,6 +51,7 @@ class History:
     weather: np.ndarray
     hargreaves: np.ndarray | None = None  # the baseline of same-day estimates
     scale: int | None = None  # if set, `values` is rain, and its SPI over so many months is what is forecast
+    most_filled: float = MOST_FILLED  # the share of an SPI's window that gaps may take
 
     def dates(self, beyond: int) -> pd.DatetimeIndex:
         """The time axis, continued for `beyond` steps."""
@@ -68,7 +74,7 @@ def last_day(origin: Any) -> pd.Timestamp | None:
 def even_axis(
     dates: pd.DatetimeIndex, step: Timescale, origin: pd.Timestamp | None, where: str
 ) -> pd.DatetimeIndex:
-    """Every step from the first date to the origin, which is the last date unless it is given."""
+    """Every step from the first of the `dates` that have values to the last, where forecasts start."""
     if dates.empty:
         before = "" if origin is None else f" up to --origin {origin:%Y-%m-%d}. Choose a later origin"
         raise InputError(f"{where} has no values{before}.")
@@ -83,7 +89,12 @@ def even_axis(
             f"{where} ends on {dates[-1]:%Y-%m-%d}, more than a year before --origin {origin:%Y-%m-%d}. "
             "Choose an earlier origin."
         )
-    return pd.date_range(dates[0], dates[-1] if origin is None else origin, freq=step.frequency)
+    return pd.date_range(dates[0], dates[-1], freq=step.frequency)
+
+
+def last_whole_month(origin: pd.Timestamp | None) -> pd.Timestamp | None:
+    """The end of the last month that is over by `origin`."""
+    return None if origin is None else pd.offsets.MonthEnd().rollback(origin)
 
 
 def shortest_past(step: Timescale, scale: int | None) -> int:
@@ -98,6 +109,15 @@ def require_length(count: int, needed: int, step: Timescale, where: str, backtes
             f"{where} is too short: it has {count} {step.name}s with values {part}, and needs at least "
             f"{needed} to learn the seasons and its own errors. Give a longer record."
         )
+
+
+def filled_notes(count: int, most_filled: float) -> list[str]:
+    """A sentence if `count` monthly values became gaps."""
+    sentence = (
+        f"{count:,} values are taken as gaps, as over {most_filled:.0%} of their month's rain was filled "
+        "rather than measured. --most-filled 1 takes them as observed."
+    )
+    return [sentence] if count else []
 
 
 def index_scale(variable: str) -> int | None:

@@ -46,9 +46,11 @@ class IndexProblem(Problem):
             moments = []
             for lead in self.leads:
                 unknown = min(lead, self.scale)
-                known = (
-                    rolling_totals(self.rain, self.scale - unknown)[origins] if unknown < self.scale else 0
-                )
+                known = np.zeros(1)
+                if unknown < self.scale:
+                    gaps = rolling_totals(np.isnan(self.history.values), self.scale - unknown)[origins]
+                    known = rolling_totals(self.rain, self.scale - unknown)[origins]
+                    known = np.where(gaps > self.history.most_filled * self.scale + 1e-6, np.nan, known)
                 months = self.months[np.asarray(origins) + lead]
                 index = self.fit.standardise(known + self._members(unknown)[:, months - 1], months)
                 moments.append([index.mean(0, dtype=float), index.std(0, dtype=float)])
