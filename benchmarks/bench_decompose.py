@@ -13,7 +13,7 @@ import pandas as pd
 from harness import SHARED, Row, command, sample_run, script, seconds
 from threadpoolctl import threadpool_limits
 
-from gridet.decompose import decompose, decompose_table, denoise, permutation_entropy
+from gridet.decompose import decompose, decompose_table, permutation_entropy
 
 SERIES, MONTHS, DAYS = 2000, 468, 14_600
 PEER_TRIALS, PEER_SIFTS = 2, 2
@@ -62,7 +62,6 @@ def peers() -> list[tuple[str, str, Callable, float, int, float, float]]:
     import ewtpy
     import PyEMD
     import pysdkit
-    import pywt
     import vmdpy
 
     eemd, ceemdan = (kind(trials=PEER_TRIALS, parallel=False) for kind in (PyEMD.EEMD, PyEMD.CEEMDAN))
@@ -85,15 +84,6 @@ def peers() -> list[tuple[str, str, Callable, float, int, float, float]]:
             2,
         ),
         ("ewt", "ewtpy", lambda x: ewtpy.EWT1D(x, 6), 1, 20, 5, 2),
-        (
-            "dwt",
-            "PyWavelets' mra",
-            lambda x: pywt.mra(x, "db4", transform="dwt", mode="symmetric"),
-            1,
-            200,
-            2,
-            2,
-        ),
     ]
 
 
@@ -109,55 +99,23 @@ def methods(batch: np.ndarray, daily: np.ndarray) -> Iterator[Row]:
 
         # The peer's LMD grows faster than the length, so scaling it from a part favours it.
         length = DAYS // 10 if method == "lmd" else DAYS
-        repeats = QUICK_REPEATS if method == "dwt" else 1
-        ours = seconds(partial(decompose, daily, method, workers=1), repeats + 1)
-        theirs = seconds(partial(call, daily[:length]), repeats) * factor * DAYS / length
+        ours = seconds(partial(decompose, daily, method, workers=1), 2)
+        theirs = seconds(partial(call, daily[:length]), 1) * factor * DAYS / length
         label = peer + (f" ({length:,} values timed)" if length < DAYS else "")
         yield Row(f"{method.upper()}, one series of {DAYS:,}", ours, label, theirs, long_goal)
 
         short = batch[-1, -120:].copy()
-        ours = seconds(partial(decompose, short, method), repeats + 2)
-        theirs = seconds(partial(call, short), repeats + 2) * factor
+        ours = seconds(partial(decompose, short, method), 3)
+        theirs = seconds(partial(call, short), 3) * factor
         yield Row(f"{method.upper()}, one series of {len(short)}", ours, peer, theirs)
 
 
-def bayes_shrink(values: np.ndarray) -> np.ndarray:
-    import pywt
-
-    coarse, *details = pywt.wavedec(values, "db4", level=3)
-    noise = (np.median(np.abs(details[-1]), axis=-1, keepdims=True) / 0.6745) ** 2
-    signals = (np.maximum(np.mean(detail**2, axis=-1, keepdims=True) - noise, 1e-300) for detail in details)
-    kept = (pywt.threshold(d, noise / np.sqrt(signal)) for d, signal in zip(details, signals, strict=True))
-    return pywt.waverec([coarse, *kept], "db4")
-
-
-def denoising_and_entropy(batch: np.ndarray, daily: np.ndarray) -> Iterator[Row]:
-    """The peer mirrors a series at its ends. By default gridet first predicts past them."""
+def entropy(batch: np.ndarray) -> Row:
     import antropy
 
-    sizes = {
-        f"{SERIES:,} series of {MONTHS}": batch,
-        f"one series of {DAYS:,}": daily,
-        f"one series of {MONTHS}": batch[0],
-    }
-    for job, ours, peer, theirs in (
-        ("Denoising", partial(denoise, workers=1), "PyWavelets", bayes_shrink),
-        (
-            'Denoising with `ends="mirror"`',
-            partial(denoise, ends="mirror", workers=1),
-            "PyWavelets",
-            bayes_shrink,
-        ),
-        (
-            "Permutation entropy",
-            permutation_entropy,
-            "antropy",
-            partial(antropy.perm_entropy, normalize=True),
-        ),
-    ):
-        for size, values in sizes.items():
-            own, other = (seconds(partial(call, values), QUICK_REPEATS) for call in (ours, theirs))
-            yield Row(f"{job}, {size}", own, peer, other)
+    theirs = seconds(partial(antropy.perm_entropy, batch, normalize=True), QUICK_REPEATS)
+    ours = seconds(partial(permutation_entropy, batch), QUICK_REPEATS)
+    return Row(f"Permutation entropy, {SERIES:,} series of {MONTHS}", ours, "antropy", theirs)
 
 
 def files(scratch: Path) -> Iterator[Row]:
@@ -206,6 +164,6 @@ def compare(scratch: Path) -> Iterator[Row]:
     daily = pd.read_csv(SHARED / "data/daily/de_bilt.csv")["tmean"].to_numpy()[:DAYS].copy()
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         yield from methods(batch, daily)
-        yield from denoising_and_entropy(batch, daily)
+        yield entropy(batch)
         yield from files(scratch)
         yield whole_map(scratch)

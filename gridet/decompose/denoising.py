@@ -28,7 +28,8 @@ def denoise(
     """(..., time) without its white noise, for the same kinds of array as `decompose`.
 
     The noise is measured in the finest details. `threshold` is "bayes" (BayesShrink, one for each level) or
-    "universal" (VisuShrink, which smooths more).
+    "universal" (VisuShrink, which smooths more). `wavelet`, `ends` and `gaps` are as in `DecomposeSettings`,
+    and `workers` counts threads. The result has the unit of `values`.
     """
     options = {"wavelet": wavelet, "threshold": threshold, "ends": ends, "gaps": gaps}
     settings = DecomposeSettings.parse(options, "denoise")

@@ -15,6 +15,10 @@ def permutation_entropy(values: Any, order: int = 3, delay: int = 1) -> np.ndarr
 
     It counts the orderings of `order` values that lie `delay` steps apart; ties rank by time.
     A series with a gap, or too short for one ordering, gives NaN.
+
+    >>> bits = permutation_entropy([4, 7, 9, 10, 6, 11, 3]) * np.log2(6)  # Bandt and Pompe's example
+    >>> round(float(bits), 3)
+    1.522
     """
     if not 2 <= order <= 7 or delay < 1:
         raise InputError(f"The order must be 2 to 7 and the delay at least 1, not {order} and {delay}.")
@@ -54,7 +58,11 @@ def _entropies(
 
 
 def entropy_groups(entropy: np.ndarray, groups: int = 3) -> np.ndarray:
-    """The group of each of (..., component) entropies, from 0 for the highest: cut at the widest gaps."""
+    """The group of each of (..., component) entropies, from 0 for the highest: cut at the widest gaps.
+
+    >>> entropy_groups(np.array([0.95, 0.9, 0.6, 0.2, 0.1]), groups=3)
+    array([0, 0, 1, 2, 2])
+    """
     ranked = -np.sort(-entropy, axis=-1)
     widest = np.argsort(np.diff(ranked, axis=-1), axis=-1, kind="stable")[..., : groups - 1]
     above, below = (np.take_along_axis(ranked, widest + side, axis=-1)[..., None, :] for side in (0, 1))

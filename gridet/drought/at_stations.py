@@ -32,6 +32,7 @@ def station_drought(
     satellites: Mapping[str, Rasters],
     raster: RasterSettings | None,
 ) -> Drought:
+    """`saved` is an earlier fit. The other parameters are those of `assess_drought`."""
     data = gauges.data.drop_vars("listed")
     months, stations = data.indexes["time"], data.indexes["station"]
     filled = data.get("filled", xr.zeros_like(gauges.data["listed"]))

@@ -16,7 +16,11 @@ STYLE = Classes(dict(zip(CODES, NAMES, strict=True)), ramp="dry-wet")
 
 
 def class_codes(index: np.ndarray) -> np.ndarray:
-    """-3 (extremely dry) to 3 (extremely wet), and `NO_CLASS`. A threshold belongs to the rarer class."""
+    """-3 (extremely dry) to 3 (extremely wet), and `NO_CLASS`. A threshold belongs to the rarer class.
+
+    >>> class_codes(np.array([-2.0, -1.2, 0.5, 1.5])).tolist()
+    [-3, -1, 0, 2]
+    """
     codes = np.isnan(index).view(np.int8) * np.int8(NO_CLASS)
     for threshold in THRESHOLDS:
         codes += (index >= threshold).view(np.int8)

@@ -19,7 +19,11 @@ SADDLEPOINT_SHAPE = 6.0
 
 
 def l_moments(sample: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The mean, the L-scale and the L-skewness."""
+    """The mean, the L-scale and the L-skewness.
+
+    >>> np.round(l_moments(np.array([1.0, 2, 3, 10])), 3)
+    array([4.   , 2.333, 0.643])
+    """
     ordered = np.sort(sample)
     missing = np.isnan(ordered)
     count = sample.shape[-1] - missing.sum(axis=-1)

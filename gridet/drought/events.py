@@ -28,7 +28,12 @@ class Events(NamedTuple):
 
 
 def find_events(index: np.ndarray) -> Events:
-    """The events in an index of (month, place)."""
+    """The events in an index of (month, place).
+
+    >>> events = find_events(np.array([[0.3], [-0.5], [-1.5], [0.2], [-0.4], [0.1]]))
+    >>> events.start.tolist(), events.length.tolist(), events.severity.tolist()
+    ([1], [2], [2.0])
+    """
     months, places = index.shape
     padded = np.full((places, months + 2), np.nan, np.float32)
     padded[:, 1:-1] = index.T

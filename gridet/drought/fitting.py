@@ -21,7 +21,11 @@ ZERO_RULES = {"centre": 0.5, "top": 1.0, "ignore": 0.0}
 
 
 def rolling_totals(values: np.ndarray, scale: int) -> np.ndarray:
-    """Sums of the `scale` months up to each month, along the first axis. NaN where one of them is missing."""
+    """Sums of the `scale` months up to each month, along the first axis. NaN where one of them is missing.
+
+    >>> rolling_totals(np.array([10, 20, 30, np.nan, 50]), 2)
+    array([nan, 30., 50., nan, nan])
+    """
     if scale < 1:
         raise InputError(f"A scale is at least 1 month, not {scale}.")
     values = np.asarray(values, float)
@@ -130,7 +134,17 @@ def fit_index(
     estimator: str = "pwm",
     zeros: str = "centre",
 ) -> IndexFit:
-    """Fit each calendar month of `totals` (month, place). Pass only the rows of the reference period."""
+    """Fit each calendar month of `totals` (month, place). Pass only the rows of the reference period.
+
+    `totals` are depths in any one unit, and `months` their dates or numbers from 1 to 12. `distribution` is
+    one of `DISTRIBUTIONS`; `estimator` and `zeros` are as in `DroughtSettings`.
+
+    A rainless January after 18 such in 30 stands at the centre of the zeros' probability, 0.3:
+
+    >>> januaries = np.r_[np.zeros(18), np.arange(1, 13)][:, None]
+    >>> round(fit_index(januaries, [1] * 30).standardise(np.zeros((1, 1)), [1]).item(), 2)
+    -0.52
+    """
     if distribution not in DISTRIBUTIONS:
         raise InputError(
             f"There is no distribution '{distribution}'. Choose from: {', '.join(DISTRIBUTIONS)}."

@@ -31,6 +31,7 @@ def monthly_gauges(
     weather: WeatherSettings | None,
     model: ModelSettings | None,
 ) -> Gauges:
+    """Rain, and potential and actual ET where the indices need them, in mm a month."""
     own = _own_columns(readings)
     if "precip" not in readings.table:
         if not {"balance", "et"} & set(own):

@@ -58,7 +58,11 @@ def label(name: str) -> str:
 
 
 def fit_drought(data: xr.Dataset, settings: DroughtSettings) -> xr.Dataset:
-    """The fit of each index over the reference period, as (parameter, month, *places). Lazy if `data` is."""
+    """The fit of each index over the reference period, as (parameter, month, *places). Lazy if `data` is.
+
+    `data` holds totals in mm a month, with no month left out. Its `filled`, if any, is the share (0 to 1) of
+    each month's rain that was filled.
+    """
     kinds: list[str] = [*settings.indices] or [kind for kind in INDICES if inputs_of(kind, data)]
     for kind in kinds or ["spi"]:
         if not inputs_of(kind, data):
@@ -94,7 +98,10 @@ def fit_drought(data: xr.Dataset, settings: DroughtSettings) -> xr.Dataset:
 
 
 def apply_fit(data: xr.Dataset, fit: xr.Dataset, most_filled: float) -> xr.Dataset:
-    """Each index that `fit` holds, for every month of `data`. Lazy if `data` is."""
+    """Each index that `fit` holds, for every month of `data` (as in `fit_drought`). Lazy if `data` is.
+
+    An index is missing where over `most_filled` (0 to 1) of its window's rain was filled.
+    """
     xr.align(data, fit, join="exact", copy=False)  # a fit for other places is refused
     indices, shape = {}, {"time": data.sizes["time"]}
     for name in index_names(fit):

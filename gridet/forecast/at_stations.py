@@ -38,6 +38,7 @@ Naming = Callable[[Iterable[tuple[str, pd.DataFrame]]], pd.DataFrame | None]
 
 
 def forecast_table(table: SeriesTable, settings: ForecastSettings, station: str | None) -> ForecastResult:
+    """Backtest and forecast each station, or the one named."""
     unit = VARIABLES[table.variable].unit if table.variable in VARIABLES else ""
     result = ForecastResult(
         table.variable, table.step.name, settings.level, unit, table.column != table.variable

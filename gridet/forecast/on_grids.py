@@ -38,6 +38,7 @@ def forecast_stack(
     raster: RasterSettings | None,
     settings: ForecastSettings,
 ) -> ForecastResult:
+    """Backtest and forecast each cell. The parameters are those of `forecast`."""
     if settings.same_day:
         raise InputError("--same-day works on station tables, and this is a stack. Leave it out.")
     cells = Cells.open(source, variable, origin, raster, settings)

@@ -28,7 +28,10 @@ class Forest:
 
     @classmethod
     def from_sklearn(cls, model: Any, feature_names: Sequence[str] | None = None) -> Self:
-        """Convert a fitted random forest, extra-trees forest or single regression tree."""
+        """Convert a fitted random forest, extra-trees forest or single regression tree.
+
+        `feature_names` follow the model's columns. By default they are its own, or x0, x1 and so on.
+        """
         from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
         from sklearn.tree import DecisionTreeRegressor
 
@@ -60,7 +63,7 @@ class Forest:
         return len(self.trees.roots)
 
     def predict(self, X: Any, workers: int | None = None) -> np.ndarray:
-        """One value for each row of (rows, features) or (maps, cells, features)."""
+        """One value for each row of (rows, features) or (maps, cells, features), in the labels' unit."""
         values = self.feature_array(X)
         return predict_rows(self.trees, _as_rows(values), workers).reshape(values.shape[:-1])
 

@@ -19,6 +19,7 @@ HOLDOUT_STEPS = (5, 7, 10)
 
 
 def training_steps(count: int) -> int:
+    """How many of `count` steps a backtest learns from."""
     return round(TRAINING_SHARE * count)
 
 

@@ -91,7 +91,11 @@ def _quantiles(errors: np.ndarray, level: float, share: float) -> np.ndarray:
 
 
 def coverage_width(width: float, coverage: float, level: float, training: bool = False) -> float:
-    """CWC. Outside training, only a coverage below the level is penalised."""
+    """CWC. Outside training, only a coverage below the level is penalised.
+
+    >>> [round(float(coverage_width(0.2, coverage, level=0.9)), 3) for coverage in (0.95, 0.88)]
+    [0.2, 0.744]
+    """
     return width * (1 + (training | (coverage < level)) * np.exp(-CWC_STEEPNESS * (coverage - level)))
 
 

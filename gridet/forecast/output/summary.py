@@ -8,6 +8,7 @@ from gridet.timesteps import period_labels
 
 
 def summarise(result: ForecastTables) -> list[str]:
+    """The notes, the scores and the span of the forecast, as lines."""
     lines = list(result.notes)
     if result.scores is not None:
         lines += _scores(result, result.scores)

@@ -64,6 +64,7 @@ def read_series(
     table: TableSettings | None,
     settings: ForecastSettings,
 ) -> SeriesTable:
+    """The variable and its covariates up to `origin`, checked, with gaps left open."""
     asked = [name for name in settings.same_day or settings.covariates if name != "all"]
     variable = variable or ("eto" if settings.same_day else None)
     keep = [*([variable] if variable else ["et", "eto", "*"]), *asked]

@@ -46,7 +46,11 @@ def seasonal_course(
 
 
 def standardise(values: np.ndarray, mean: np.ndarray | float, spread: np.ndarray) -> np.ndarray:
-    """NaN where there is no spread: such values teach a model nothing."""
+    """NaN where there is no spread: such values teach a model nothing.
+
+    >>> standardise(np.array([14.0, 14.0]), 10.0, np.array([2.0, 0.0]))
+    array([ 2., nan])
+    """
     return (values - mean) / np.where(spread > 0, spread, np.nan)
 
 

@@ -17,6 +17,7 @@ SLICES = 12  # ranks that are averaged into each member
 
 
 def pose(history: History, cut: int, leads: range) -> Problem:
+    """The problem of forecasting `history` at these `leads`, with a climate from its first `cut` steps."""
     return IndexProblem(history, cut, leads) if history.scale else Problem(history, cut, leads)
 
 
