@@ -31,7 +31,7 @@ def main(path: str) -> None:
     records = Records(replace(readings, table=prepare_weather(readings).monthly))
     extraterrestrial, _ = records.sky
     rows = np.flatnonzero(records.inside & (records.by_season(extraterrestrial) > DIMMEST_SKY))
-    predictors = Wetness(records, look_ahead=True).predictors(rows).astype(float)
+    predictors = Wetness(records).predictors(rows).astype(float)
     station = records.station[rows]
     weight = np.bincount(station)[station] ** -0.5  # each station counts the same
     targets = {

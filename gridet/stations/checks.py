@@ -11,15 +11,15 @@ from gridet.stations.settings import WeatherSettings
 MANY_FAULTS = 0.1
 
 
-def check_records(records: Records, settings: WeatherSettings, *, look_ahead: bool = True) -> None:
+def check_records(records: Records, settings: WeatherSettings) -> None:
     """Remove or correct faulty values in place.
 
-    Without `look_ahead` a row's fate depends on no later row, which leaves out the checks that need the
+    Row by row, a row's fate depends on no later row, which leaves out the checks that need the
     station's climate or the following days.
     """
     before = _counts(records)
-    remove_impossible(records, look_ahead)
-    if settings.checks and look_ahead:
+    remove_impossible(records)
+    if settings.checks and not records.row_by_row:
         remove_repeats(records)
         extremes = Extremes(records, settings.neighbour_km)
         remove_contradictions(records, extremes.score)
@@ -38,4 +38,5 @@ def check_records(records: Records, settings: WeatherSettings, *, look_ahead: bo
 
 
 def _counts(records: Records) -> dict[str, np.ndarray]:
-    return {name: records.count(~np.isnan(values)) for name, values in records.values.items()}
+    shown = records.is_shown()
+    return {name: records.count(~np.isnan(values) & shown) for name, values in records.values.items()}

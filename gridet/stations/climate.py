@@ -1,12 +1,12 @@
 """What is usual at a station on each day of the year: tables of (station, day of the year)."""
 
-from itertools import pairwise
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from gridet.stations.records import DAYS, MID_MONTH, Records
+from gridet.stations.records import DAYS, FEWEST_IN_BASELINE, MID_MONTH, Records
 
 MONTH_OF_DAY = pd.date_range("2001-01-01", periods=DAYS - 1).month.to_numpy()[np.r_[: DAYS - 1, -1]] - 1
 FEWEST_VALUES = {"day": 10, "month": 1}
@@ -17,20 +17,45 @@ SAMPLE_SIZE = 256
 DECILE = 1.2816
 
 
-def normals(records: Records, name: str) -> np.ndarray:
-    """The mean of each calendar month. All but rain run smoothly from one month's middle to the next."""
-    values, starts = records.values[name], records.month_offsets[:-1]
-    slot = records.station[starts] * 12 + records.by_date(records.calendar.month - 1, starts)
-    total, count = (
-        np.bincount(slot, records.month_sums(part, np.float32), len(records.names) * 12)
-        for part in (
-            lambda rows: np.where(np.isnan(values[rows]), 0, values[rows]),
-            lambda rows: ~np.isnan(values[rows]),
-        )
-    )
-    monthly = (total / np.where(count >= FEWEST_VALUES[records.step], count, np.nan)).reshape(-1, 12)
-    _bridge_months(monthly)
-    return monthly.astype(np.float32)[:, MONTH_OF_DAY] if name == "precip" else _through_year(monthly)
+class Normals:
+    """The mean of `name` in each calendar month of the baseline, as `table` of (station, day of the year).
+
+    All but rain run smoothly from one month's middle to the next. A calendar month that the baseline lacks
+    is taken from the years before it.
+    """
+
+    def __init__(self, records: Records, name: str) -> None:
+        self._records, starts = records, records.month_offsets[:-1]
+        self._slot = records.station[starts] * 12 + records.by_date(records.calendar.month - 1, starts)
+        self._totals = records.month_totals(name)
+        ticks, baseline = records.tick[starts], records.baseline
+        monthly = self._mean((ticks >= baseline.start) & (ticks < baseline.stop))
+        monthly = np.where(np.isnan(monthly), self._mean(ticks < baseline.stop), monthly)
+        _bridge_months(monthly)
+        self.table = monthly.astype("f4")[:, MONTH_OF_DAY] if name == "precip" else _through_year(monthly)
+
+    def _ratio(self, total: np.ndarray, count: np.ndarray) -> np.ndarray:
+        return total / np.where(count >= FEWEST_VALUES[self._records.step], count, np.nan)
+
+    def _mean(self, months: np.ndarray) -> np.ndarray:
+        slots = len(self._records.names) * 12
+        sums = (np.bincount(self._slot, part * months, slots) for part in self._totals)
+        return self._ratio(*sums).reshape(-1, 12)
+
+    @cached_property
+    def _so_far(self) -> np.ndarray:
+        """For each month of each station, the mean of that calendar month up to it, or else of one before."""
+        sums = (pd.Series(part, dtype=float).groupby(self._slot).cumsum().to_numpy() for part in self._totals)
+        return pd.Series(self._ratio(*sums)).groupby(self._slot // 12).ffill(limit=FARTHEST_MONTH).to_numpy()
+
+    def at(self, rows: np.ndarray) -> np.ndarray:
+        """The normal for each row. A station that is newer than the baseline learns it as it goes."""
+        records = self._records
+        normal = records.by_season(self.table, rows)
+        late = np.isnan(normal) & (records.tick[rows] >= records.baseline.stop)
+        if late.any():
+            normal[late] = self._so_far[np.searchsorted(records.month_offsets, rows[late], side="right") - 1]
+        return normal
 
 
 def _bridge_months(monthly: np.ndarray) -> None:
@@ -64,7 +89,7 @@ class Spread(NamedTuple):
 
 
 class Quantiles:
-    """Statistics that a few wild values cannot move, from an even sample of each calendar month."""
+    """Statistics that a few wild values cannot move, from a sample of the baseline's calendar months."""
 
     def __init__(self, records: Records) -> None:
         self._records = records
@@ -74,7 +99,12 @@ class Quantiles:
         self._rows = np.full((len(records.names), 12, size), -1, np.int32)
         months = (records.calendar.month.to_numpy() - 1).astype(np.int8)
         position = np.arange(size)
-        for station, (start, stop) in enumerate(pairwise(records.offsets)):
+        for station, rows in enumerate(records.rows_of(records.baseline)):
+            few = records.inside[rows].sum() < FEWEST_IN_BASELINE[records.step]
+            start = records.offsets[station] if few else rows.start
+            if not (is_open := records.inside[start : rows.stop]).any():
+                continue
+            stop = rows.stop - is_open[::-1].argmax()
             month = months[records.tick[start] :][: stop - start]
             by_month = start + np.argsort(month, kind="stable")
             count = np.bincount(month, minlength=12)[:, None]
@@ -86,7 +116,7 @@ class Quantiles:
 
     def spread(self, name: str, least: float) -> Spread:
         """No spread is below `least`, and that floor is higher where there are few values to go by."""
-        (low, median, high), count = _quantiles(self._sample(name), (0.1, 0.5, 0.9))
+        (low, median, high), count = quantiles(self._sample(name), (0.1, 0.5, 0.9))
         floor = least * (1 + 4 / np.maximum(count, 1))
         median[count < 3] = np.nan
         below, above = (np.maximum(reach / DECILE, floor) for reach in (median - low, high - median))
@@ -94,11 +124,14 @@ class Quantiles:
 
     def of_station(self, name: str, share: float) -> np.ndarray:
         """One quantile of each station's whole record."""
-        return _quantiles(self._sample(name).reshape(len(self._rows), -1), (share,))[0][0]
+        return quantiles(self._sample(name).reshape(len(self._rows), -1), (share,))[0][0]
 
 
-def _quantiles(sample: np.ndarray, shares: tuple[float, ...]) -> tuple[list[np.ndarray], np.ndarray]:
-    """Rounded towards the middle, so that the lowest and highest values never count."""
+def quantiles(sample: np.ndarray, shares: tuple[float, ...]) -> tuple[list[np.ndarray], np.ndarray]:
+    """Each of `shares` along the last axis, and how many values there are. NaN is left out.
+
+    Ranks are rounded towards the middle, so that the lowest and highest values never count.
+    """
     sample, count = np.sort(sample), (~np.isnan(sample)).sum(axis=-1, keepdims=True)
     ranks = [(np.ceil if share < 0.5 else np.floor)(share * (count - 1)).astype(int) for share in shares]
     return [np.take_along_axis(sample, rank, -1)[..., 0] for rank in ranks], count[..., 0]

@@ -83,6 +83,7 @@ def _is_supersaturated(records: Records, name: str, rows: slice) -> np.ndarray:
 
 
 def remove_repeats(records: Records) -> None:
+    """Remove months that were copied from the month before, and the values of a stuck sensor."""
     if records.step == "month":
         _remove_copied_rows(records)
     else:
@@ -90,12 +91,18 @@ def remove_repeats(records: Records) -> None:
         _remove_copied_days(records)
 
 
-def _same_as_before(records: Records, name: str) -> tuple[np.ndarray, np.ndarray]:
-    """Whether each value equals the one before it, and whether that is rare at each station."""
+def _same_as_before(records: Records, name: str) -> np.ndarray:
     values = records.values[name]
     same = np.r_[False, values[1:] == values[:-1]]
     same[records.offsets[:-1]] = False
-    return same, records.count(same) < USUAL_REPEATS * (records.count(~np.isnan(values)) - 1)
+    return same
+
+
+def _rarely_repeats(records: Records, name: str, same: np.ndarray) -> np.ndarray:
+    """For each row, whether it is rare at its station for a value to equal the one before."""
+    unpaired = np.isnan(np.diff(records.values[name], prepend=np.float32("nan")))
+    unpaired[records.offsets[:-1]] = True
+    return records.usual(np.where(unpaired, np.float32("nan"), same)) < USUAL_REPEATS
 
 
 def _remove_copied_rows(records: Records) -> None:
@@ -104,8 +111,8 @@ def _remove_copied_rows(records: Records) -> None:
     evidence, differs, copies = np.zeros(len(records), np.int8), np.zeros(len(records), bool), {}
     for name in names:
         values = records.values[name]
-        copies[name], rare = _same_as_before(records, name)
-        evidence += copies[name] & rare[records.station] & (values != 0)
+        copies[name] = _same_as_before(records, name)
+        evidence += copies[name] & _rarely_repeats(records, name, copies[name]) & (values != 0)
         differs[1:] |= np.abs(np.diff(values)) > 0
     # Tropical months can share their temperatures, so something else must repeat as well.
     beyond_temperature = np.any([copies[name] for name in names if name not in TEMPERATURES], axis=0)
@@ -117,12 +124,16 @@ def _remove_copied_rows(records: Records) -> None:
 
 def _remove_stuck_values(records: Records) -> None:
     def stuck_rows(name: str) -> np.ndarray:
-        same, rare = _same_as_before(records, name)
+        same = _same_as_before(records, name)
         starts, stops = runs(same, records.offsets)
         # Whole degrees repeat for weeks in the tropics.
         needed = np.where(records.values[name][starts] % 1 == 0, 2 * STUCK_DAYS, STUCK_DAYS)
-        stuck = (stops - starts + 1 >= needed) & rare[records.station[starts]]
-        return rows_between(starts[stuck], stops[stuck])
+        long = stops - starts + 1 >= needed
+        rows = rows_between(starts[long], stops[long])
+        if not len(rows):
+            return rows
+        proof = (starts + needed - 2)[long].repeat((stops - starts)[long])  # the day that makes it long
+        return rows[records.sees(rows, proof) & _rarely_repeats(records, name, same)[rows]]
 
     for name, rows in records.for_each(stuck_rows, records.present(*CAN_STICK)).items():
         records.remove(name, rows, f"consistency in time: unchanged for {STUCK_DAYS} days or more")
@@ -140,8 +151,9 @@ def _remove_copied_days(records: Records) -> None:
                 break
         days = values[offsets[months, None] + np.arange(28)]
         months = months[(np.diff(np.sort(days)) != 0).sum(axis=1) >= 5]
-        station = records.station[offsets[months]]
-        copies, lengths = np.bincount(station, minlength=len(records.names)), np.diff(records.offsets) / 31
-        months = months[copies[station] < USUAL_REPEATS * lengths[station]]
-        reason = "consistency in time: the month repeats the one before"
-        records.remove(name, rows_between(offsets[months], offsets[months + 1]), reason)
+        rows = rows_between(offsets[months], offsets[months + 1])
+        if len(rows):
+            copied = np.where(np.isnan(values), values, 0)
+            copied[rows] = 1
+            rows = rows[records.usual(copied)[rows] < USUAL_REPEATS]
+            records.remove(name, rows, "consistency in time: the month repeats the one before")

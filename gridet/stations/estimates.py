@@ -11,7 +11,6 @@ from gridet.stations.limits import standard_pressure
 from gridet.stations.neighbours import Neighbours
 from gridet.stations.records import Records
 from gridet.stations.settings import WeatherSettings
-from gridet.tables.rows import POWER_RAIN
 
 USUAL_WIND_HEIGHT = 10.0
 # Rain over reference ET: UNEP's upper limits of semi-arid land and of all drylands.
@@ -20,16 +19,14 @@ SEMI_ARID, DRYLAND = 0.5, 0.65
 Formula = Callable[[np.ndarray], np.ndarray]
 
 
-def extremes_or_mean(records: Records, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _extremes_or_mean(records: Records, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     tmax, tmin, tmean = (records.at(name, rows) for name in ("tmax", "tmin", "tmean"))
     unknown = np.isnan(tmax + tmin)
     return np.where(unknown, tmean, tmax), np.where(unknown, tmean, tmin)
 
 
-def _complete(
-    records: Records, name: str, formula: Formula, listed: np.ndarray, action: str, reason: str
-) -> np.ndarray:
-    """Put `formula` into the gaps of `name`, logging that at the `listed` stations. Counts each station's."""
+def _complete(records: Records, name: str, formula: Formula) -> np.ndarray:
+    """Put `formula` into the gaps of `name`, and say of each row whether it got a value."""
     column, wanted = records.column(name), records.wanted
 
     def fill(block: slice) -> np.ndarray:
@@ -38,11 +35,7 @@ def _complete(
             column[rows] = formula(rows)
         return gaps & ~np.isnan(column[block])
 
-    filled = records.gather(fill)
-    records.log(
-        name, np.flatnonzero(filled & listed.repeat(np.diff(records.offsets))), np.nan, action, reason
-    )
-    return records.count(filled)
+    return records.gather(fill)
 
 
 def derive(records: Records, name: str, formula: Formula) -> None:
@@ -50,10 +43,16 @@ def derive(records: Records, name: str, formula: Formula) -> None:
 
     That is a change only at a station whose table has `name` itself.
     """
-    _complete(records, name, formula, records.reported(name), "filled", "gap: from the row's other values")
+    filled = _complete(records, name, formula)
+    if name in records.table:
+        rows = np.flatnonzero(filled)
+        records.log(
+            name, rows[records.reported(name, rows)], np.nan, "filled", "gap: from the row's other values"
+        )
 
 
 def derive_mean_temperature(records: Records) -> None:
+    """Where there is no mean, take the middle of the extremes."""
     derive(records, "tmean", lambda rows: (records.at("tmax", rows) + records.at("tmin", rows)) / 2)
 
 
@@ -63,9 +62,9 @@ def derive_humidity(records: Records) -> None:
     formulas: dict[str, Formula] = {
         "dewpoint": lambda rows: fao56.saturation_pressure(at("dewpoint", rows)),
         "rhmin": lambda rows: fao56.vapour_pressure_from_extremes(
-            at("rhmax", rows), at("rhmin", rows), *extremes_or_mean(records, rows)
+            at("rhmax", rows), at("rhmin", rows), *_extremes_or_mean(records, rows)
         ),
-        "rh": lambda rows: fao56.vapour_pressure_from_rh(at("rh", rows), *extremes_or_mean(records, rows)),
+        "rh": lambda rows: fao56.vapour_pressure_from_rh(at("rh", rows), *_extremes_or_mean(records, rows)),
         "rhmax": lambda rows: fao56.vapour_pressure_from_rhmax(at("rhmax", rows), at("tmin", rows)),
     }
     for source, formula in formulas.items():
@@ -73,7 +72,7 @@ def derive_humidity(records: Records) -> None:
             derive(records, "vapour_pressure", formula)
 
     def relative(rows: np.ndarray) -> np.ndarray:
-        saturation = fao56.mean_saturation_pressure(*extremes_or_mean(records, rows))
+        saturation = fao56.mean_saturation_pressure(*_extremes_or_mean(records, rows))
         return np.minimum(100 * at("vapour_pressure", rows) / saturation, 100)
 
     if "vapour_pressure" in records.values:
@@ -82,50 +81,32 @@ def derive_humidity(records: Records) -> None:
         records.values.pop(name, None)
 
 
-def list_reanalysis_rain(records: Records) -> None:
-    """Log the rain that `gridet fetch` took from NASA POWER. It stays, but is no measurement."""
-    if POWER_RAIN not in records.table:
-        return
-    rain, reason = records.values["precip"], "from NASA POWER, as the table's origin column says"
-    known = ~np.isnan(rain)
-    borrowed = known & (records.place(POWER_RAIN, slice(None)) == 1)
-    gauged = np.logical_or.reduceat(known & ~borrowed, records.offsets[:-1])
-    rows = np.flatnonzero(borrowed)
-    stations = np.unique(records.station[rows])
-    records.changes.add_whole_records(stations[~gauged[stations]], "precip", "estimated", reason)
-    rows = rows[gauged[records.station[rows]]]
-    records.log("precip", rows, np.nan, "estimated", reason)
-
-
 class Estimates:
     """Estimates for the gaps that are left. `said` has a sentence for each variable that needed any.
 
-    Without `look_ahead` no row depends on a later one, and a variable is estimated only until the station
-    first measures it: after that a gap stays a gap.
+    With `keep_gaps` a variable is estimated only until the station first measures it.
     """
 
-    def __init__(self, records: Records, settings: WeatherSettings, look_ahead: bool = True) -> None:
-        self._records, self._settings, self._look_ahead = records, settings, look_ahead
+    def __init__(self, records: Records, settings: WeatherSettings, *, keep_gaps: bool = False) -> None:
+        self._records, self._settings, self._keep_gaps = records, settings, keep_gaps
         self._extraterrestrial, self._daylight = records.sky
         self._unmeasured: dict[str, np.ndarray] = {}
         self.said: dict[str, str] = {}
 
-    def _estimate(self, name: str, formula: Formula, method: str, among: np.ndarray | None = None) -> None:
+    def _estimate(self, name: str, formula: Formula, method: str) -> None:
         records, variable = self._records, "humidity" if name == "vapour_pressure" else name
-        if among is not None and not among.any():
-            return
         measured = records.has(name)
 
-        def where_needed(rows: np.ndarray) -> np.ndarray:
-            needed = ~np.isnan(records.at("tmean", rows))  # without temperature it serves nothing
-            return np.where(
-                needed if among is None else needed & among[records.station[rows]], formula(rows), np.nan
-            )
+        def where_needed(rows: np.ndarray) -> np.ndarray:  # without temperature it serves nothing
+            return np.where(np.isnan(records.at("tmean", rows)), np.nan, formula(rows))
 
-        counts = _complete(records, name, where_needed, measured, "estimated", method)
+        estimated = _complete(records, name, where_needed)
+        counts = np.array([np.count_nonzero(estimated[rows]) for rows in records.rows_of(records.shown)])
         stations = np.flatnonzero(counts)
         if not len(stations):
             return
+        listed = np.flatnonzero(estimated & measured.repeat(np.diff(records.offsets)))
+        records.log(name, listed, np.nan, "estimated", method)
         records.changes.add_whole_records(stations[~measured[stations]], name, "estimated", method)
         how_often = f", on {counts.sum():,} {records.step}s" if measured[stations].all() else ""
         where = records.naming(stations) + how_often
@@ -135,10 +116,10 @@ class Estimates:
     def _until_measured(self, name: str, formula: Formula) -> Formula:
         """`formula`, for the rows where it may be used."""
         records = self._records
-        if self._look_ahead:
+        if not self._keep_gaps:
             return formula
         if name not in self._unmeasured:
-            self._unmeasured[name] = np.isnan(records.station_mean(records.column(name), look_ahead=False))
+            self._unmeasured[name] = np.isnan(records.usual(records.column(name)))
         return lambda rows: np.where(self._unmeasured[name][rows], formula(rows), np.nan)
 
     def radiation_from_sunshine(self, only_gaps: bool = False) -> None:
@@ -148,16 +129,18 @@ class Estimates:
         def angstrom(rows: np.ndarray) -> np.ndarray:
             sunshine = records.at("sunshine", rows) / records.days(rows)
             above = (records.by_season(table, rows) for table in (self._daylight, self._extraterrestrial))
-            return fao56.radiation_from_sunshine(sunshine, *above)
+            radiation = fao56.radiation_from_sunshine(sunshine, *above)
+            return (
+                np.where(records.reported("radiation", rows), radiation, np.nan) if only_gaps else radiation
+            )
 
-        if "sunshine" in records.values:
-            among = records.reported("radiation") if only_gaps else None
-            self._estimate("radiation", angstrom, "from sunshine (FAO-56, equation 35)", among=among)
+        if "sunshine" in records.values and ("radiation" in records.values or not only_gaps):
+            self._estimate("radiation", angstrom, "from sunshine (FAO-56, equation 35)")
 
     def complete(self) -> None:
         """Estimate what is still missing of humidity, radiation, wind and pressure."""
         records = self._records
-        wetness = sparse_weather.Wetness(records, self._look_ahead)
+        wetness = sparse_weather.Wetness(records)
         self._humidity(wetness)
         self._radiation(wetness)
         self._wind()
@@ -214,11 +197,11 @@ class Estimates:
         height[unstated] = USUAL_WIND_HEIGHT
         height[~measured] = 2
         records.values["wind_height"] = height
-        if (measured & unstated).any():
+        if (measured & unstated & records.is_shown()).any():
             records.notes.append(
                 "Wind is taken as measured at 10 m. State another height with --wind-height."
             )
-        if self._look_ahead and measured.any() and len(records.gaps("wind")):
+        if not self._keep_gaps and measured.any() and len(records.gaps("wind")):
             neighbours = Neighbours(records, "wind", self._settings.neighbour_km / 2)
             records.values["wind"] = records.values["wind"].copy()  # `neighbours` keeps the measured wind
 
@@ -229,7 +212,7 @@ class Estimates:
                 total = weight.sum(axis=0)
                 return np.nansum(weight * wind, axis=0) / np.where(total > 0, total, np.nan)
 
-            self._estimate("wind", self._until_measured("wind", borrowed), "from neighbours, at 2 m")
+            self._estimate("wind", borrowed, "from neighbours, at 2 m")
         usual = self._until_measured("wind", lambda rows: np.full(len(rows), fao56.DEFAULT_WIND, np.float32))
         self._estimate("wind", usual, "as 2 m/s at 2 m (FAO-56)")
         height[np.isnan(records.values["wind"])] = np.nan

@@ -9,7 +9,7 @@ from gridet.stations.records import DAY_NUMBERS, DAYS, Records
 RATES = ("eto", "eto_hargreaves", "ee", "epa")
 
 
-def potential_evaporation(records: Records, rows: slice, look_ahead: bool = True) -> dict[str, np.ndarray]:
+def potential_evaporation(records: Records, rows: slice) -> dict[str, np.ndarray]:
     """`RATES` in mm a row, for the whole records of some stations."""
     at = records.at
     tmean, tmax, tmin = at("tmean", rows), at("tmax", rows), at("tmin", rows)
@@ -26,7 +26,7 @@ def potential_evaporation(records: Records, rows: slice, look_ahead: bool = True
         pressure=at("pressure", rows),
         radiation=at("radiation", rows),
         elevation=records.place("elevation", rows).astype(np.float32),
-        soil_heat=_soil_heat(middle, records.station[rows], look_ahead) if records.step == "month" else 0,
+        soil_heat=_soil_heat(records, rows, middle) if records.step == "month" else 0,
     )
     per_day = rates._asdict() | {"eto_hargreaves": fao56.hargreaves_under(above, middle, tmax, tmin)}
     return {name: per_day[name] * records.days(rows) for name in RATES}
@@ -41,8 +41,10 @@ def _extraterrestrial(records: Records, rows: slice) -> np.ndarray:
     return above
 
 
-def _soil_heat(tmean: np.ndarray, station: np.ndarray, look_ahead: bool) -> np.ndarray:
-    adjacent = station[1:] == station[:-1]
+def _soil_heat(records: Records, rows: slice, tmean: np.ndarray) -> np.ndarray:
+    """By equation 43 where a month sees the next one, and else by equation 44."""
+    adjacent = np.diff(records.station[rows]) == 0
+    seen = adjacent & (np.arange(rows.start + 1, rows.stop) < records.horizon(rows)[:-1])
     previous = np.r_[np.nan, np.where(adjacent, tmean[:-1], np.nan)]
-    following = np.r_[np.where(adjacent & look_ahead, tmean[1:], np.nan), np.nan]
+    following = np.r_[np.where(seen, tmean[1:], np.nan), np.nan]
     return fao56.monthly_soil_heat(previous, tmean, following).astype(np.float32)

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from gridet.stations.climate import Quantiles, Spread, normals
+from gridet.stations.climate import Normals, Quantiles, Spread
 from gridet.stations.consistency import GUILTY_SCORE
 from gridet.stations.neighbours import Neighbours
 from gridet.stations.records import TEMPERATURES, Records, within
@@ -36,6 +36,8 @@ SAME_STORM_KM = {"day": 60, "month": 300}
 
 
 class Extremes:
+    """The checks that need the station's climate. Stations within `neighbour_km` are witnesses."""
+
     def __init__(self, records: Records, neighbour_km: float) -> None:
         self._records, self._quantiles = records, Quantiles(records)
         self._step = ("day", "month").index(records.step)
@@ -74,6 +76,7 @@ class Extremes:
         records, faults = self._records, {}
         for name in records.present(*SPIKE):
             rows = records.gather(partial(self._spikes, name))
+            rows = rows[records.sees(rows, rows + 1)]
             # Subarctic winters swing this far, and a sound value between two faulty ones seems to.
             rows = rows[~(np.abs(self.score(name, rows)) < GUILTY_SCORE)]
             faults[name] = self._unwitnessed(name, rows, [])
@@ -114,17 +117,23 @@ class Extremes:
             return
         rain, heavy = records.values["precip"], self._quantiles.of_station("precip", HEAVY_RAIN[records.step])
         rows = np.flatnonzero(rain > DOUBTED_RAIN[1])
+        if not len(rows):
+            return
+        neighbours = Neighbours(records, "precip", self._neighbour_km)
+        # A station that is newer than the baseline goes by the wettest of its neighbours.
+        theirs = np.where(neighbours.km < np.inf, heavy[neighbours.stations], np.nan)
+        heavy = np.where(np.isnan(heavy), np.fmax.reduce(theirs, initial=np.nan), heavy)
         rows = rows[rain[rows] > DOUBTED_RAIN[0] * heavy[records.station[rows]] + DOUBTED_RAIN[1]]
         if not len(rows):
             return
-        reports = Neighbours(records, "precip", self._neighbour_km).reports(rows)
+        reports = neighbours.reports(rows)
         multiple, plus = WILD_RAIN[records.step]
         wild = rain[rows] > multiple * heavy[records.station[rows]] + plus
         # A neighbour's total that is itself wild may be the same false code.
         sound = reports.values < multiple * heavy[records.station[reports.rows]] + plus
         witnessed = (sound & (reports.values > rain[rows] / 5)).any(axis=0)
         near = (reports.km < SAME_STORM_KM[records.step]) & sound
-        wet = near & (reports.values > normals(records, "precip").take(reports.season))
+        wet = near & (reports.values > Normals(records, "precip").table.take(reports.season))
         denied = (near.sum(axis=0) >= 2) & ~wet.any(axis=0)
         reason = "climate extreme: many times the station's heaviest rain, and no neighbour saw it"
         records.remove("precip", rows[(wild | denied) & ~witnessed], reason)

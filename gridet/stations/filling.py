@@ -6,7 +6,7 @@ import numpy as np
 
 from gridet.errors import InputError
 from gridet.parallel import thread_map
-from gridet.stations.climate import normals
+from gridet.stations.climate import Normals
 from gridet.stations.limits import limits
 from gridet.stations.neighbours import Neighbours
 from gridet.stations.records import TEMPERATURES, Records, rows_between, runs
@@ -31,7 +31,7 @@ def fill_temperatures(records: Records, settings: WeatherSettings) -> None:
     names = records.present(*TEMPERATURES)
     gaps = {name: _fillable(records, name) for name in names}
     if any(map(len, gaps.values())):
-        normal = records.for_each(partial(normals, records), names)
+        normal = records.for_each(partial(Normals, records), names)
 
         def work_out(name: str) -> list[Fill]:
             from_siblings = _from_siblings(records, name, gaps[name], normal)
@@ -49,7 +49,7 @@ def fill_gaps(records: Records, names: tuple[str, ...], settings: WeatherSetting
         gaps = _fillable(records, name)
         if name == "precip" and len(gaps):
             _refuse_unlisted_dry_days(records)
-        return _fills(records, name, gaps, settings, normals(records, name)) if len(gaps) else []
+        return _fills(records, name, gaps, settings, Normals(records, name)) if len(gaps) else []
 
     for name, fills in records.for_each(work_out, names).items():
         if fills:
@@ -64,8 +64,10 @@ def _put_in(records: Records, name: str, fills: list[Fill]) -> None:
                 values > (top := records.by_season(ceiling, rows) * records.span(name, rows)), top, values
             )
         records.change(name, rows, np.clip(values, *limits(records, name)), "filled", reason)
-        if (name, reason) == ("precip", FROM_CLIMATE) and len(rows := rows[~np.isnan(values)]):
-            where = records.naming(np.unique(records.station[rows]))
+        if (name, reason) != ("precip", FROM_CLIMATE):
+            continue
+        if len(rows := rows[~np.isnan(values) & records.is_shown(rows)]):
+            where = records.naming(records.stations_shown(rows))
             records.notes.append(
                 f"Missing rain is the station's normal, as no neighbour reported, in {len(rows):,} "
                 f"{records.step}{'s' * (len(rows) > 1)} at {where}."
@@ -76,7 +78,7 @@ def _fillable(records: Records, name: str) -> np.ndarray:
     if name not in records.values:
         return np.empty(0, int)
     gaps = records.gaps(name)
-    return gaps[records.has(name)[records.station[gaps]]] if len(gaps) else gaps
+    return gaps[records.measures(name, gaps)] if len(gaps) else gaps
 
 
 def _fills(
@@ -84,7 +86,7 @@ def _fills(
     name: str,
     gaps: np.ndarray,
     settings: WeatherSettings,
-    normal: np.ndarray,
+    normal: Normals,
     from_siblings: np.ndarray | None = None,
 ) -> list[Fill]:
     """Each way of filling, best first. All come from measured values alone."""
@@ -113,19 +115,20 @@ def _linear(records: Records, name: str, gaps: np.ndarray, longest: int) -> np.n
     short = (stops - starts <= longest) & ~np.isin(starts, records.offsets) & ~np.isin(stops, records.offsets)
     before, after = starts[run] - 1, np.minimum(stops[run], len(values) - 1)
     share = (gaps - before) / (stops[run] - before)
-    return np.where(short[run], values[before] + (values[after] - values[before]) * share, np.nan)
+    bridged = short[run] & records.sees(gaps, stops[run])
+    return np.where(bridged, values[before] + (values[after] - values[before]) * share, np.nan)
 
 
 def _from_neighbours(
-    records: Records, name: str, gaps: np.ndarray, normal: np.ndarray, within_km: float
+    records: Records, name: str, gaps: np.ndarray, normal: Normals, within_km: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """The station's normal, moved as its neighbours moved from theirs; and whether any of them reported."""
     neighbours = Neighbours(records, name, within_km)
 
     def fill(start: int) -> tuple[np.ndarray, np.ndarray]:
         rows = gaps[start : start + BLOCK_ROWS]
-        own, reports = records.by_season(normal, rows), neighbours.reports(rows)
-        theirs = normal.take(reports.season)
+        own, reports = normal.at(rows), neighbours.reports(rows)
+        theirs = normal.table.take(reports.season)
         if name in BY_RATIO:
             ratio = np.clip((own + 1e-3) / (theirs + 1e-3), 1 / LARGEST_RATIO, LARGEST_RATIO)
             departure = (reports.values - theirs) * ratio
@@ -141,21 +144,19 @@ def _from_neighbours(
     return np.concatenate(values), np.concatenate(helped)
 
 
-def _from_siblings(
-    records: Records, name: str, gaps: np.ndarray, normal: dict[str, np.ndarray]
-) -> np.ndarray:
+def _from_siblings(records: Records, name: str, gaps: np.ndarray, normal: dict[str, Normals]) -> np.ndarray:
     """A missing temperature departs from its normal as the others of its row do.
 
     One extreme says little of the other on the same day, so it is no help on its own.
     """
-    departure = {other: records.at(other, gaps) - records.by_season(normal[other], gaps) for other in normal}
+    departure = {other: records.at(other, gaps) - normal[other].at(gaps) for other in normal}
     mean, high, low = (departure.get(other, np.full(len(gaps), np.nan)) for other in TEMPERATURES)
     if name == "tmean":
         shift = (high + low) / 2
     else:
         opposite = low if name == "tmax" else high
         shift = np.where(np.isnan(opposite), mean, mean + 0.7 * (mean - opposite))
-    return records.by_season(normal[name], gaps) + shift
+    return normal[name].at(gaps) + shift
 
 
 def _in_order(records: Records, name: str, rows: np.ndarray, values: np.ndarray) -> np.ndarray:

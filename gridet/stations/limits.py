@@ -20,7 +20,8 @@ SEA_LEVEL_RANGE = (940, 1085)
 LASTING_EXCESS, SUDDEN_EXCESS, PRESSURE_RANGE = 0.015, 0.075, (0.88, 1.09)
 
 
-def remove_impossible(records: Records, look_ahead: bool) -> None:
+def remove_impossible(records: Records) -> None:
+    """Remove what cannot be, and correct a sensor's slight overshoot and sea-level pressure."""
     for name in records.values:
         _remove_beyond_limits(records, name)
     radiation, daylight = records.sky
@@ -37,7 +38,7 @@ def remove_impossible(records: Records, look_ahead: bool) -> None:
             name, np.flatnonzero(records.values[name] == 0), "physical limit: air is never wholly dry"
         )
     if "pressure" in records.values and "elevation" in records.table:
-        _check_pressure(records, look_ahead)
+        _check_pressure(records)
 
 
 def limits(records: Records, name: str) -> tuple[float, float]:
@@ -68,17 +69,16 @@ def _remove_past(records: Records, name: str, is_past: np.ufunc, limit: np.ndarr
 
 
 def standard_pressure(records: Records, rows: np.ndarray | slice) -> np.ndarray:
+    """The pressure in hPa that each row's elevation implies (FAO-56, equation 7)."""
     return fao56.pressure_at(records.place("elevation", rows).astype(np.float32))
 
 
-def _judge_pressure(records: Records, look_ahead: bool, rows: slice) -> np.ndarray:
+def _judge_pressure(records: Records, usual: np.ndarray, rows: slice) -> np.ndarray:
     """For each row, whether it was reduced to sea level, and whether it fits neither that nor the station."""
     pressure, standard = records.values["pressure"][rows], standard_pressure(records, rows)
     share = pressure / standard
     like_sea_level = (pressure > SEA_LEVEL_RANGE[0]) & (pressure < SEA_LEVEL_RANGE[1])
-    usual = records.station_mean(
-        np.where(share > PRESSURE_RANGE[0], pressure, np.nan), look_ahead, rows.start
-    )
+    usual = usual[rows]
     lasting = (usual > standard * (1 + LASTING_EXCESS)) & (np.abs(usual - SEA_LEVEL) < usual - standard)
     # Below about 200 m a region's own high pressure can pass for a reduction to sea level.
     lasting &= standard < SEA_LEVEL * (1 - 1.5 * LASTING_EXCESS)
@@ -86,22 +86,30 @@ def _judge_pressure(records: Records, look_ahead: bool, rows: slice) -> np.ndarr
     return np.stack([reduced, ~reduced & ((share < PRESSURE_RANGE[0]) | (share > PRESSURE_RANGE[1]))], axis=1)
 
 
-def _check_pressure(records: Records, look_ahead: bool) -> None:
+def _check_pressure(records: Records) -> None:
     pressure = records.values["pressure"]
-    reduced, unfit = records.gather(partial(_judge_pressure, records, look_ahead)).T
+
+    def credible(rows: slice) -> np.ndarray:
+        too_low = pressure[rows] <= PRESSURE_RANGE[0] * standard_pressure(records, rows)
+        return np.where(too_low, np.nan, pressure[rows])
+
+    usual = records.usual(records.gather(credible))
+    reduced, unfit = records.gather(partial(_judge_pressure, records, usual)).T
     rows = np.flatnonzero(reduced)
     if len(rows):
         standard = standard_pressure(records, rows)
         at_station = pressure[rows] * standard / SEA_LEVEL
         reason = "sea-level pressure, brought to the station's elevation"
-        stations = np.unique(records.station[rows])
+        stations = records.stations_shown(rows)
         others = np.logical_or.reduceat(~reduced & ~np.isnan(pressure), records.offsets[:-1])
         mixed = others[records.station[rows]]
         records.change("pressure", rows[mixed], at_station[mixed], "corrected", reason)
         records.changes.add_whole_records(stations[~others[stations]], "pressure", "corrected", reason)
         pressure[rows] = at_station
+    if len(rows := rows[records.is_shown(rows)]):
         records.notes.append(
-            f"Pressure at {records.naming(stations)} is sea-level pressure. It was brought to the station's "
-            f"elevation: about {standard[0]:.0f} hPa at {records.names[stations[0]]}."
+            f"Pressure at {records.naming(records.stations_shown(rows))} is sea-level pressure. It was "
+            f"brought to the station's elevation: about {standard_pressure(records, rows[:1])[0]:.0f} hPa at "
+            f"{records.names[records.station[rows[0]]]}."
         )
     records.remove("pressure", np.flatnonzero(unfit), "physical limit: does not fit the station's elevation")

@@ -20,12 +20,18 @@ class Reports(NamedTuple):
 
 
 class Neighbours:
-    """Each station's nearest stations among those that measure `name`."""
+    """Each station's nearest stations among those that had measured `name` by the baseline's end.
 
-    def __init__(self, records: Records, name: str, within_km: float) -> None:
+    `stations` and `km` are arrays of (neighbour, station), and `km` is infinite where there is none.
+    `donors` marks other stations to choose among.
+    """
+
+    def __init__(
+        self, records: Records, name: str, within_km: float, donors: np.ndarray | None = None
+    ) -> None:
         self._records, self._values = records, records.values[name]
         placed = np.flatnonzero(np.isfinite(records.lon + records.lat))
-        donors = placed[records.has(name)[placed]]
+        donors = placed[(records.has_by(name, records.baseline.stop) if donors is None else donors)[placed]]
         count = min(COUNT + 1, len(donors))
         self.stations = np.zeros((count, len(records.names)), np.int32)
         self.km = np.full(self.stations.shape, np.inf, np.float32)
@@ -38,6 +44,7 @@ class Neighbours:
             self.stations[:, placed], self.km[:, placed] = donors[nearest].T, np.where(usable, km, np.inf).T
 
     def reports(self, rows: np.ndarray) -> Reports:
+        """What the neighbours of each row's station measured on the row's date."""
         records = self._records
         own = records.station[rows]
         others, km = self.stations.take(own, axis=1), self.km.take(own, axis=1)

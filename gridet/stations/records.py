@@ -14,7 +14,7 @@ from gridet.physics import fao56
 from gridet.stations.changes import ChangeLog
 from gridet.tables.dates import DATE_TYPES
 from gridet.tables.reading import Readings
-from gridet.variables import VARIABLES, WEATHER
+from gridet.variables import PLACE, VARIABLES, WEATHER
 
 DAYS = 366
 DAY_NUMBERS = np.arange(1, DAYS + 1, dtype=np.float32)
@@ -22,12 +22,15 @@ DAY_NUMBERS = np.arange(1, DAYS + 1, dtype=np.float32)
 MID_MONTH = (30.4 * np.arange(1, 13) - 15).astype(np.int32) - 1
 # A station that reports nothing for longer was closed, and its gap is not filled.
 LONGEST_SILENCE = {"day": 366, "month": 12}
+# The baseline shows a station's climate if it holds this many of its rows: most of a year.
+FEWEST_IN_BASELINE = {"day": 300, "month": 10}
 MAX_ROWS = 300_000_000
 # Rows worked on at a time, so that temporary arrays stay in the processor's cache.
 BLOCK_ROWS = 150_000
 TEMPERATURES = ("tmean", "tmax", "tmin")
 
 Result = TypeVar("Result")
+Years = tuple[int, int]
 
 
 def runs(mask: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -41,6 +44,11 @@ def runs(mask: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 
 
 def rows_between(starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+    """Every row from each of `starts` up to its stop.
+
+    >>> rows_between(np.array([1, 7]), np.array([3, 8])).tolist()
+    [1, 2, 7]
+    """
     lengths = stops - starts
     return np.arange(lengths.sum()) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
 
@@ -57,22 +65,54 @@ class Records:
     the rows `offsets[s]` to `offsets[s + 1]`, in whole months. `tick` is a row's position in `calendar`,
     and `season` its position in any table of (station, day of the year). `source` is its line in
     `table`; a row that the table lacks has the line before it. `blocks` are runs of whole stations.
+
+    One rule says what a row may depend on: the rows before its `horizon`. Everything up to the end of
+    `baseline` (first and last year, by default the whole record) is judged together, and each later month
+    together with the past alone. With `row_by_row` there is no baseline, and no row looks past itself.
+    `years` are those that the results and the notes speak of.
     """
 
-    def __init__(self, readings: Readings) -> None:
-        self.table, self.step = readings.table, readings.step
+    def __init__(
+        self,
+        readings: Readings,
+        baseline: Years | None = None,
+        years: Years | None = None,
+        *,
+        row_by_row: bool = False,
+    ) -> None:
+        self.table, self.step, self.row_by_row = readings.table, readings.step, row_by_row
         self.changes = ChangeLog()
         self.notes: list[str] = []
+        self._accepts = readings.accepts
         codes = self.table["station"].cat.codes.to_numpy()
         lines = np.r_[0, np.flatnonzero(codes[1:] != codes[:-1]) + 1, len(codes)]
         self.names = self.table["station"].cat.categories[codes[lines[:-1]]]
         self._lay_out(lines)
         self._copy_table(lines)
-        self.lon, self.lat, self.elevation = (
-            self.place(name, self.offsets[1:] - 1) for name in ("lon", "lat", "elevation")
-        )
+        self.baseline = slice(0, 0) if row_by_row else self._ticks(baseline)
+        self.shown = self._ticks(years)
         self.inside = self._inside()
-        self._reported = {name: self.has(name) for name in self.values}
+        for option, chosen in (("--baseline", baseline), ("--years", years)):
+            self._require_weather(chosen, option)
+        # A station stands where it stood at the baseline's end, or else where it opened.
+        last = np.clip(self.origin + self.baseline.stop, self.offsets[:-1] + 1, self.offsets[1:]) - 1
+        self.lon, self.lat, self.elevation = (self.place(name, last) for name in PLACE)
+        self._first_reported = {name: self._first_rows(name) for name in self.values}
+
+    def _ticks(self, years: Years | None) -> slice:
+        if years is None:
+            return slice(0, len(self.calendar))
+        return slice(*np.searchsorted(self.calendar.year, [years[0], years[1] + 1]).tolist())
+
+    def _require_weather(self, years: Years | None, option: str) -> None:
+        if not any(self.inside[rows].any() for rows in self.rows_of(self._ticks(years))):
+            opens, closes = self.calendar.year[[0, -1]]
+            first, last = years or (opens, closes)
+            raise InputError(
+                f"The stations have no weather from {first} to {last}. Their table runs from {opens} to "
+                f"{closes}; check its columns with `gridet check`"
+                + (f", or choose other {option}." if years else ".")
+            )
 
     def _lay_out(self, lines: np.ndarray) -> None:
         """Give each station its rows. `lines` are the offsets of the stations in the table."""
@@ -129,10 +169,48 @@ class Records:
         closed |= np.isin(starts, self.offsets) | np.isin(stops, self.offsets)
         inside = np.ones(len(self), bool)
         inside[rows_between(starts[closed], stops[closed])] = False
-        return inside
+        if self.row_by_row or self.baseline.stop == len(self.calendar):
+            return inside
+        # A silence is a gap only where its end can be seen, or in a later month that is mostly open.
+        rows = rows_between(starts[~closed], stops[~closed])
+        inside[rows] = self.sees(rows, stops[~closed].repeat((stops - starts)[~closed]))
+        return inside | (self._by_row(self._mostly(inside)) & (self.tick >= self.baseline.stop))
 
     def __len__(self) -> int:
         return int(self.offsets[-1])
+
+    @cached_property
+    def _horizons(self) -> np.ndarray:
+        """For each date, the first tick that it may not depend on."""
+        if self.row_by_row:
+            return np.arange(len(self.calendar)) + 1
+        months = self.calendar.to_numpy().astype("datetime64[M]")
+        return np.maximum(np.searchsorted(months, months, side="right"), self.baseline.stop)
+
+    def horizon(self, rows: np.ndarray | slice) -> np.ndarray:
+        """For each row, the first of its station's rows that it may not depend on."""
+        return self.origin[self.station[rows]] + self.by_date(self._horizons, rows)
+
+    def sees(self, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """Whether each of `rows` may depend on its one of `others`, a row of the same station."""
+        return others < self.horizon(rows)
+
+    def rows_of(self, ticks: slice) -> list[slice]:
+        """Each station's rows within a stretch of `calendar`."""
+        starts, stops = (
+            np.clip(self.origin + tick, self.offsets[:-1], self.offsets[1:])
+            for tick in (ticks.start, ticks.stop)
+        )
+        return list(map(slice, starts.tolist(), stops.tolist()))
+
+    def is_shown(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Whether each row is of the `years` asked for."""
+        ticks = self.tick[rows]
+        return (ticks >= self.shown.start) & (ticks < self.shown.stop)
+
+    def accepted(self, name: str) -> np.ndarray:
+        """Whether the user vouches for each station's variable `name`, or for its "place"."""
+        return np.array([self._accepts(station, name) for station in self.names])
 
     def gather(self, function: Callable[[slice], np.ndarray]) -> np.ndarray:
         """The results of `function` for each of `blocks`, end to end."""
@@ -191,25 +269,45 @@ class Records:
         """How many of each station's rows are in `mask`."""
         return np.array([np.count_nonzero(mask[start:stop]) for start, stop in pairwise(self.offsets)])
 
+    def _first_rows(self, name: str) -> np.ndarray:
+        """Each station's first row with a value of `name`, or a row past every horizon."""
+        first = np.full(len(self.names), 2 * MAX_ROWS)
+        for station, (start, stop) in enumerate(pairwise(self.offsets) if name in self.values else ()):
+            missing = np.isnan(self.values[name][start:stop])
+            if not missing[row := missing.argmin()]:
+                first[station] = start + row
+        return first
+
     def has(self, name: str) -> np.ndarray:
-        """Whether each station has any value of `name`."""
-        if name not in self.values:
-            return np.zeros(len(self.names), bool)
-        return ~np.logical_and.reduceat(np.isnan(self.values[name]), self.offsets[:-1])
+        """Whether each station has any value of `name`. This sees every row, so it serves only to tell."""
+        return self._first_rows(name) < len(self)
 
-    def reported(self, name: str) -> np.ndarray:
-        """Whether each station had any value of `name` in the table."""
-        return self._reported.get(name, np.zeros(len(self.names), bool))
+    def has_by(self, name: str, tick: int) -> np.ndarray:
+        """Whether each station has a value of `name` before `tick`."""
+        return self._first_rows(name) < self.origin + tick
 
-    def station_mean(self, values: np.ndarray, look_ahead: bool, first_row: int = 0) -> np.ndarray:
-        """For each row, the mean of its station's values: all of them, or only those up to the row."""
+    def measures(self, name: str, rows: np.ndarray) -> np.ndarray:
+        """Whether each row's station has a value of `name`, as far as the row can see."""
+        return self.sees(rows, self._first_rows(name)[self.station[rows]])
+
+    def reported(self, name: str, rows: np.ndarray) -> np.ndarray:
+        """As `measures`, but of the table as it was read."""
+        if name not in self._first_reported:
+            return np.zeros(len(rows), bool)
+        return self.sees(rows, self._first_reported[name][self.station[rows]])
+
+    def usual(self, values: np.ndarray) -> np.ndarray:
+        """For each row, the mean of its station's `values`: over the baseline, or else up to its horizon."""
         means = np.empty(len(values), np.float32)
-        total = np.sum if look_ahead else np.cumsum
-        for start, stop in pairwise(within(self.offsets, slice(first_row, first_row + len(values)))):
-            known = ~np.isnan(values[start:stop])
-            count = total(known)
-            amount = total(np.where(known, values[start:stop], 0), dtype=np.float64)
-            means[start:stop] = amount / np.where(count, count, np.nan)
+        for (start, stop), baseline in zip(pairwise(self.offsets), self.rows_of(self.baseline), strict=True):
+            known = values[baseline][~np.isnan(values[baseline])]
+            if len(known) >= FEWEST_IN_BASELINE[self.step]:
+                means[start:stop] = known.mean(dtype=float)
+                continue
+            own = values[start:stop]
+            last = np.minimum(self.horizon(slice(start, stop)), stop) - start - 1
+            count = np.cumsum(~np.isnan(own))[last]
+            means[start:stop] = np.nancumsum(own, dtype=float)[last] / np.where(count, count, np.nan)
         return means
 
     @cached_property
@@ -230,16 +328,27 @@ class Records:
             lambda rows: np.add.reduceat(values(rows), within(offsets, rows)[:-1], dtype=dtype)
         )
 
+    def _mostly(self, mask: np.ndarray) -> np.ndarray:
+        return 2 * self.month_sums(mask.__getitem__, np.int32) >= np.diff(self.month_offsets)
+
+    def _by_row(self, per_month: np.ndarray) -> np.ndarray:
+        return np.repeat(per_month, np.diff(self.month_offsets))
+
     @cached_property
     def open_months(self) -> np.ndarray:
         """Whether each month's station was open for at least half of it."""
-        days = self.month_sums(self.inside.__getitem__, np.int32)
-        return 2 * days >= np.diff(self.month_offsets)
+        return self._mostly(self.inside)
 
     @cached_property
     def wanted(self) -> np.ndarray:
         """The rows that need a value: the open ones, and the rest of a month that is mostly open."""
-        return self.inside | np.repeat(self.open_months, np.diff(self.month_offsets))
+        return self.inside | self._by_row(self.open_months)
+
+    def month_totals(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        """The sum and the number of the values of `name` in each month of each station."""
+        values = self.values[name]
+        total = self.month_sums(lambda rows: np.where(np.isnan(values[rows]), 0, values[rows]), np.float32)
+        return total, self.month_sums(lambda rows: ~np.isnan(values[rows]), np.float32)
 
     def gaps(self, name: str) -> np.ndarray:
         """The rows that need a value of `name` and lack one."""
@@ -260,7 +369,12 @@ class Records:
         self.changes.add(self.station[rows], self.tick[rows], name, before, new, action, reason)
 
     def remove(self, name: str, rows: np.ndarray, reason: str) -> None:
+        """Blank values, and log those that were there."""
         self.change(name, rows, np.nan, "removed", reason)
+
+    def stations_shown(self, rows: np.ndarray) -> np.ndarray:
+        """The stations that have any of `rows` in the years asked for."""
+        return np.unique(self.station[rows[self.is_shown(rows)]])
 
     def naming(self, stations: np.ndarray) -> str:
         """Stations as a phrase for a note: the first few by name."""

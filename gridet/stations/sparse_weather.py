@@ -21,10 +21,11 @@ CLEARNESS = (0.644, -0.984, -0.82, 0.045, 0.039, 0.185)
 
 
 def _logistic(predictors: np.ndarray, coefficients: tuple[float, ...]) -> np.ndarray:
-    return 1 / (1 + np.exp(-predictors @ np.asarray(coefficients, np.float32)))
+    return 1 / (1 + np.exp(-(predictors * np.asarray(coefficients, np.float32)).sum(axis=-1)))
 
 
 def relative_humidity(predictors: np.ndarray) -> np.ndarray:
+    """In %, from `Wetness.predictors`."""
     return 100 * _logistic(predictors, HUMIDITY)
 
 
@@ -36,8 +37,8 @@ def clearness(predictors: np.ndarray) -> np.ndarray:
 class Wetness:
     """Rain against the demand for water that temperature alone implies."""
 
-    def __init__(self, records: Records, look_ahead: bool) -> None:
-        self._records, self._extraterrestrial, self._look_ahead = records, records.sky[0], look_ahead
+    def __init__(self, records: Records) -> None:
+        self._records, self._extraterrestrial = records, records.sky[0]
 
     @cached_property
     def _rain(self) -> np.ndarray:
@@ -47,14 +48,14 @@ class Wetness:
         """Hargreaves's reference ET, with a little added so that a polar night can be divided by."""
         records = self._records
         above = records.by_season(self._extraterrestrial)
-        return fao56.hargreaves_under(above, records.values["tmean"], tmax, tmin) + 0.01
+        return fao56.hargreaves_under(above, records.at("tmean", slice(None)), tmax, tmin) + 0.01
 
     @cached_property
     def aridity_index(self) -> np.ndarray:
         """Long-term rain over reference ET, for each row; NaN without rain."""
         records = self._records
         demand = self._demand(records.at("tmax", slice(None)), records.at("tmin", slice(None)))
-        rain, demand = (records.station_mean(part, self._look_ahead) for part in (self._rain, demand))
+        rain, demand = (records.usual(part) for part in (self._rain, demand))
         return rain / demand
 
     @cached_property
@@ -63,7 +64,7 @@ class Wetness:
         demand = self._demand(np.float32(USUAL_RANGE), np.float32(0))
         pairs = (
             [self._recent(part) for part in (self._rain, demand)],
-            [records.station_mean(part, self._look_ahead) for part in (self._rain, demand)],
+            [records.usual(part) for part in (self._rain, demand)],
         )
         return [np.nan_to_num(rain / (rain + demand), nan=USUAL_WETNESS) for rain, demand in pairs]
 
@@ -78,6 +79,7 @@ class Wetness:
         return ((total[1:] - total[first]) / np.where(days > 0, days, np.nan)).astype(np.float32)
 
     def predictors(self, rows: np.ndarray) -> np.ndarray:
+        """As (row, term): 1, recent and usual wetness, temperature, sunlight and elevation, each near 1."""
         records = self._records
         recent, usual = (part[rows] for part in self._recent_and_usual)
         columns = (

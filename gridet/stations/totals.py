@@ -18,27 +18,36 @@ LAND = ("cover", "irrigated")
 
 
 def tabulate(
-    records: Records, chosen: np.ndarray, daily: bool, look_ahead: bool
+    records: Records, shares: dict[str, np.ndarray], daily: bool
 ) -> tuple[pd.DataFrame, pd.DataFrame | None]:
-    """The monthly table, and the daily one if asked, for the `chosen` dates. This empties `records`."""
+    """The monthly table, and the daily one if asked, for the years shown. This empties `records`.
+
+    `shares` have a value from 0 to 1 for each row, and the monthly table gets the means of any above 0.
+    """
     names = [name for name in COLUMNS if name in records.values or name not in ONLY_IF_GIVEN]
     offsets = records.month_offsets
     rates = {name: np.empty(len(records), np.float32) for name in RATES if daily}
 
     def months_of(rows: slice) -> dict[str, np.ndarray]:
         values = {name: records.at(name, rows) for name in names}
-        values |= potential_evaporation(records, rows, look_ahead)
+        values |= potential_evaporation(records, rows)
         for name, column in rates.items():
             column[rows] = values[name]
         return values if records.step == "month" else _by_month(values, within(offsets, rows))
 
     blocks = list(thread_map(months_of, records.blocks))
-    kept = records.open_months & records.by_date(chosen, offsets[:-1])
+    kept = records.open_months & records.is_shown(offsets[:-1])
     months = {name: np.concatenate([block[name] for block in blocks])[kept] for name in blocks[0]}
+    rain = np.concatenate([block["precip"] for block in blocks])
+    for name, share in shares.items():
+        mean = records.month_sums(share.__getitem__, np.float32) / np.diff(offsets)
+        mean = np.where(np.isnan(rain), np.nan, mean).astype(np.float32)
+        if (mean[records.open_months] > 0).any():
+            months[name] = mean[kept]
     monthly = _frame(records, offsets[:-1][kept], months)
     if not daily:
         return monthly, None
-    shown = records.inside & records.by_date(chosen)
+    shown = records.inside & records.is_shown()
     rows = slice(None) if shown.all() else shown
     days = {}
     for name in names:

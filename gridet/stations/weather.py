@@ -2,28 +2,29 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from gridet.errors import InputError
 from gridet.stations.checks import check_records
-from gridet.stations.estimates import (
-    Estimates,
-    derive_humidity,
-    derive_mean_temperature,
-    list_reanalysis_rain,
-)
+from gridet.stations.estimates import Estimates, derive_humidity, derive_mean_temperature
 from gridet.stations.filling import fill_gaps, fill_temperatures
-from gridet.stations.records import Records
+from gridet.stations.origins import rain_origins, reopen_gaps
+from gridet.stations.records import Records, Years
 from gridet.stations.settings import WeatherSettings
 from gridet.stations.totals import tabulate
 from gridet.tables.reading import Readings
 
-Years = tuple[int, int]
+__all__ = ["StationWeather", "Years", "measured_weather", "prepare_weather"]
 
 
 @dataclass(frozen=True)
 class StationWeather:
-    """`estimated` has a sentence for each variable that was estimated, and `notes` what else to tell."""
+    """Weather and evaporation in the columns and units of docs/stations.md.
+
+    `changes` lists every value that was removed, corrected, filled or estimated. `estimated` has a sentence
+    for each variable that was estimated, and `notes` what else to tell.
+    """
 
     monthly: pd.DataFrame
     daily: pd.DataFrame | None
@@ -42,15 +43,27 @@ def prepare_weather(
 ) -> StationWeather:
     """Check, fill and estimate the weather, and add reference and potential evaporation.
 
-    `baseline` (first, last year) gives each station's climate, by default the whole record. `years` only cuts
-    the result.
+    Parameters
+    ----------
+    readings
+        The table, from `read_stations`.
+    settings
+        How to check, fill and estimate.
+    baseline
+        The first and last year that give each station's climate, by default the whole record. A later month
+        depends on these years and on the months up to itself, so adding rows changes no earlier month.
+    years
+        The first and last year to return. They only cut the result.
+    daily
+        Whether to return a daily table's days as well as its months.
     """
     settings = settings or WeatherSettings()
     if daily and readings.step != "day":
         raise InputError("The station table has one row a month, so it gives no days. Leave out --daily.")
-    records = Records(readings)
+    records = Records(readings, baseline, years)
+    reopen_gaps(records)
     check_records(records, settings)
-    list_reanalysis_rain(records)
+    shares = rain_origins(records)
     estimates = Estimates(records, settings)
     fill_temperatures(records, settings)
     derive_mean_temperature(records)
@@ -60,7 +73,7 @@ def prepare_weather(
     derive_humidity(records)
     estimates.radiation_from_sunshine()
     estimates.complete()
-    return _result(records, estimates, years, daily, look_ahead=True)
+    return _result(records, estimates, shares, daily)
 
 
 def measured_weather(
@@ -69,33 +82,27 @@ def measured_weather(
     """Checked weather with its gaps left open, and reference ET wherever the row allows it.
 
     For forecasts: by default no row depends on a later one, so the result can be cut at any origin. A
-    month of a daily table has a value only if all its days do.
+    month of a daily table has a value only if all its days do. With `look_ahead` the record is judged as a
+    whole, as by `prepare_weather`.
     """
     settings = settings or WeatherSettings()
-    records = Records(readings)
-    check_records(records, settings, look_ahead=look_ahead)
-    estimates = Estimates(records, settings, look_ahead=False)
+    records = Records(readings, row_by_row=not look_ahead)
+    reopen_gaps(records)
+    check_records(records, settings)
+    estimates = Estimates(records, settings, keep_gaps=True)
     derive_mean_temperature(records)
     derive_humidity(records)
     estimates.radiation_from_sunshine()
     estimates.complete()
-    return _result(records, estimates, None, readings.step == "day", look_ahead=False)
+    return _result(records, estimates, {}, readings.step == "day")
 
 
 def _result(
-    records: Records, estimates: Estimates, years: Years | None, daily: bool, look_ahead: bool
+    records: Records, estimates: Estimates, shares: dict[str, np.ndarray], daily: bool
 ) -> StationWeather:
-    year = records.calendar.year.to_numpy()
-    first, last = years or (year[0], year[-1])
-    chosen = (year >= first) & (year <= last)
-    if not any((records.by_date(chosen, rows) & records.inside[rows]).any() for rows in records.blocks):
-        raise InputError(
-            f"The stations have no weather from {first} to {last}. Their table runs from {year[0]} to "
-            f"{year[-1]}; check its columns with `gridet check`, or choose other --years."
-        )
-    monthly, days = tabulate(records, chosen, daily, look_ahead)
+    monthly, days = tabulate(records, shares, daily)
     changes = records.changes.frame(records.names, records.calendar)
-    if years:
-        outside = (changes["date"].dt.year < first) | (changes["date"].dt.year > last)
+    first, last = records.calendar[records.shown][[0, -1]]
+    if (outside := (changes["date"] < first) | (changes["date"] > last)).any():
         changes = changes[~outside].reset_index(drop=True)
     return StationWeather(monthly, days, changes, estimates.said, records.notes)
