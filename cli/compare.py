@@ -6,7 +6,13 @@ from typing import Any
 import click
 
 from gridet_cli.options import FileLists, execution_options, out_option, result_folder
-from gridet_cli.stack_options import figures_option, raster_options, raster_settings, years_option
+from gridet_cli.stack_options import (
+    figures_option,
+    most_filled_option,
+    raster_options,
+    raster_settings,
+    years_option,
+)
 from gridet_cli.table_options import some_table_options, table_values
 
 _SHOWN = ["r", "r_anomaly", "rmse", "mae", "bias"]
@@ -44,6 +50,7 @@ _SHOWN = ["r", "r_anomaly", "rmse", "mae", "bias"]
     show_default=True,
     help="Tower ET as measured, corrected for energy-balance closure, or the mean of the two.",
 )
+@most_filled_option
 @click.option("--name", help="What to call STACK. Default: gridet for a run, else the file's name.")
 @figures_option
 @raster_options(unit="--stack-unit")

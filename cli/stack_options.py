@@ -49,6 +49,13 @@ def _years(context: click.Context, option: click.Parameter, text: str | None) ->
 
 
 years_option = click.option("--years", metavar="A-B", callback=_years, help="Only these years, as 1991-2020.")
+most_filled_option = click.option(
+    "--most-filled",
+    type=click.FloatRange(0, 1),
+    default=0.2,
+    show_default=True,
+    help="Leave out a run's periods in which over this share of the rain was filled.",
+)
 figures_option = click.option(
     "--figures",
     type=click.Choice(["png", "pdf", "svg", "none"]),

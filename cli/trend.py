@@ -6,7 +6,13 @@ from typing import Any
 import click
 
 from gridet_cli.options import execution_options, out_option, result_folder
-from gridet_cli.stack_options import figures_option, raster_options, raster_settings, years_option
+from gridet_cli.stack_options import (
+    figures_option,
+    most_filled_option,
+    raster_options,
+    raster_settings,
+    years_option,
+)
 
 
 @click.command()
@@ -20,6 +26,7 @@ from gridet_cli.stack_options import figures_option, raster_options, raster_sett
     type=click.Choice(["total", "mean"]),
     help="How months make a year. Default: totals for ET and rain, means for the rest.",
 )
+@most_filled_option
 @figures_option
 @raster_options()
 @execution_options
@@ -74,4 +81,4 @@ def _summary(result: Any) -> list[str]:
         lines.append(
             f"In {count:,} cells the Hamed-Rao variance was not positive, so the plain test was used."
         )
-    return lines
+    return [*lines, *filter(None, [result.attrs["notes"]])]

@@ -2,7 +2,7 @@ from .calibration import calibrate as calibrate
 from .comparison.files import write_comparison as write_comparison
 from .comparison.result import Comparison as Comparison
 from .comparison.result import compare as compare
-from .extraction.series import extract as extract
+from .extraction.table import extract as extract
 from .statistics.kendall import mann_kendall as mann_kendall
 from .trends.cells import trend as trend
 from .trends.files import write_trend as write_trend

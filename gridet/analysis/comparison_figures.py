@@ -1,11 +1,13 @@
 """Figures of the result of `compare`."""
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.figure import Figure
 
 from gridet.analysis.comparison.result import Comparison
 from gridet.analysis.comparison.score_rows import series_moments
@@ -14,10 +16,6 @@ from gridet.analysis.statistics.scores import Moments, anomalies
 from gridet.output.figures import INK, new_figure
 from gridet.output.panels import lettered, map_grid
 from gridet.output.styles import CATEGORIES, Diverging, Sequential, Style
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 UNIT = "mm a month"
 MOST_TOWER_FIGURES = 12
@@ -33,7 +31,7 @@ MAP_STYLES: dict[str, tuple[str, Style]] = {
 }
 
 
-def comparison_figures(result: Comparison) -> Iterator[tuple[str, str, "Figure"]]:
+def comparison_figures(result: Comparison) -> Iterator[tuple[str, str, Figure]]:
     """Each figure with its kind and the reference that it shows."""
     for name, maps in result.maps.items():
         yield "maps", name, _score_maps(maps, f"{result.name} against {name}")
@@ -44,12 +42,12 @@ def comparison_figures(result: Comparison) -> Iterator[tuple[str, str, "Figure"]
         yield "tower", str(station), _at_tower(str(station), part.set_index("date").drop(columns="station"))
 
 
-def _score_maps(maps: xr.Dataset, title: str) -> "Figure":
+def _score_maps(maps: xr.Dataset, title: str) -> Figure:
     panels = [([(label, maps[name])], style) for name, (label, style) in MAP_STYLES.items()]
     return map_grid(panels, 2, f"{title}, {maps.attrs['start']} to {maps.attrs['end']}")
 
 
-def _regional(reference: pd.Series, values: pd.Series) -> "Figure":
+def _regional(reference: pd.Series, values: pd.Series) -> Figure:
     figure, axes = new_figure(2, 2, (10, 5.8), width_ratios=(2.4, 1))
     months = pd.DatetimeIndex(reference.index).month
     raw, anomaly = series_moments(reference, values, months)
@@ -65,7 +63,7 @@ def _regional(reference: pd.Series, values: pd.Series) -> "Figure":
     return figure
 
 
-def _at_tower(station: str, part: pd.DataFrame) -> "Figure":
+def _at_tower(station: str, part: pd.DataFrame) -> Figure:
     measured = part[TOWER].rename("Tower")
     products = part.drop(columns=TOWER).dropna(axis=1).iloc[:, : len(CATEGORIES)]
     columns = len(products.columns)
@@ -87,9 +85,7 @@ def _at_tower(station: str, part: pd.DataFrame) -> "Figure":
     return figure
 
 
-def _draw_series(ax: "Axes", reference: pd.Series, others: Mapping, label: str) -> None:
-    from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
-
+def _draw_series(ax: Axes, reference: pd.Series, others: Mapping, label: str) -> None:
     # Months without data break the lines.
     months = pd.date_range(reference.index[0], reference.index[-1], freq="MS")
     dots: dict = (
@@ -103,15 +99,11 @@ def _draw_series(ax: "Axes", reference: pd.Series, others: Mapping, label: str) 
     ax.set_ylabel(f"{label} ({UNIT})")
     low, high = ax.get_ylim()
     ax.set_ylim(low, high + 0.15 * (high - low))
-    key = ax.legend(
-        lines, [reference.name, *others], loc="upper left", ncols=len(lines), frameon=False, fontsize=9
-    )
-    for text in key.get_texts():
-        text.set_parse_math(False)
+    ax.legend(lines, [reference.name, *others], loc="upper left", ncols=len(lines), frameon=False, fontsize=9)
 
 
 def _draw_scatter(
-    ax: "Axes", x: pd.Series, y: pd.Series, moments: Moments, colour: str, top: float = 0
+    ax: Axes, x: pd.Series, y: pd.Series, moments: Moments, colour: str, top: float = 0
 ) -> None:
     if not moments.count:
         ax.text(0.5, 0.5, "Needs two years", ha="center", color=INK, transform=ax.transAxes)
@@ -125,8 +117,8 @@ def _draw_scatter(
     ax.scatter(x, y, 12, colour, alpha=0.6, linewidths=0)
     ax.set(xlim=limits, ylim=limits, aspect="equal")
     ax.grid(False)
-    ax.set_xlabel(f"{x.name} ({UNIT})", parse_math=False)
-    ax.set_ylabel(f"{y.name} ({UNIT})", parse_math=False)
+    ax.set_xlabel(f"{x.name} ({UNIT})")
+    ax.set_ylabel(f"{y.name} ({UNIT})")
     words = f"r = {moments.r:.2f}\nslope = {moments.slope:.2f}\nNSE = {moments.nse:.2f}\n"
     words += f"RMSE = {moments.rmse:.1f}\nMAE = {moments.mae:.1f}"
     ax.text(

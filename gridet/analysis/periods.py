@@ -6,6 +6,7 @@ come for every year that the months touch, stamped on 1 January.
 """
 
 from pathlib import Path
+from typing import Any
 
 import dask.array as da
 import numpy as np
@@ -20,6 +21,8 @@ SEASONS = {"MAM": 2, "JJA": 5, "SON": 8, "DJF": -1}
 MOST_FILLED = 0.2
 # The share of a region's area that must have a value for its mean to be given.
 LEAST_COVER = 0.95
+# The same, where the result states the share beside the mean.
+LEAST_STATED_COVER = 0.75
 # The layers of a run that filled weather does not touch.
 _NEVER_FILLED = ("ndvi", "filled", "reanalysis")
 
@@ -41,6 +44,11 @@ def find_filled(source: Rasters, stack: xr.DataArray) -> xr.DataArray | None:
     return filled.chunk(stack.chunksizes) if stack.chunks else filled.compute()
 
 
+def too_filled(share: Any, most_filled: float = MOST_FILLED) -> Any:
+    """Where a share is over `most_filled` by more than rounding."""
+    return share > most_filled + 1e-6
+
+
 def leave_out_filled(
     values: xr.DataArray, filled: xr.DataArray | None, most_filled: float = MOST_FILLED, window: int = 1
 ) -> xr.DataArray:
@@ -55,7 +63,7 @@ def leave_out_filled(
     if filled is None:
         return values
     share = filled if window == 1 else filled.rolling(time=window, min_periods=1).mean()
-    return values.where(~(share > most_filled + 1e-6))
+    return values.where(~too_filled(share, most_filled))
 
 
 def annual_totals(
@@ -69,7 +77,7 @@ def annual_totals(
 
     With `filled` (see `find_filled`), a year is left out if its months average over `most_filled`.
     """
-    share = None if filled is None else _each_year(filled.fillna(0), 0, 12, False) / 12
+    share = None if filled is None else annual_totals(filled.fillna(0), mean=True)
     return leave_out_filled(_each_year(stack, 0, 12, mean), share, most_filled)
 
 
@@ -83,7 +91,7 @@ def seasonal_totals(
     """As `annual_totals`, for each season: (season, time, ...)."""
     seasons = [_each_year(stack, first, 3, mean) for first in SEASONS.values()]
     totals = xr.concat(seasons, "season", coords="minimal", compat="override")
-    share = None if filled is None else seasonal_totals(filled.fillna(0)) / 3
+    share = None if filled is None else seasonal_totals(filled.fillna(0), mean=True)
     return leave_out_filled(totals.assign_coords(season=list(SEASONS)), share, most_filled)
 
 
@@ -95,19 +103,11 @@ def regional_mean(
     The region is the cells that ever have a value. A step at which under `least_cover` of it has one
     has no mean, since the rest may be wetter or drier than the whole.
     """
-    areas = xr.Variable(("y", "x"), np.asarray(cell_areas(stack)) if weights is None else weights)
-    sums = xr.apply_ufunc(
-        _row_sums,
-        stack.chunk(x=-1) if stack.chunks else stack,
-        areas,
-        input_core_dims=[["x"], ["x"]],
-        output_core_dims=[[], []],
-        dask="parallelized",
-        output_dtypes=[np.float64, np.float64],
-    )
-    total, area = (part.sum("y", skipna=False) for part in sums)
+    areas = xr.DataArray(np.asarray(cell_areas(stack)) if weights is None else weights, dims=("y", "x"))
+    known = stack.notnull()
+    total, area = (xr.dot(part, areas, dim=areas.dims) for part in (stack.fillna(0), known))
     if "time" in stack.dims:
-        region = (stack.notnull().any("time") * areas).sum(("y", "x"))
+        region = xr.dot(known.any("time"), areas, dim=areas.dims)
         area = area.where(area >= least_cover * region * (1 - 1e-9))
     return (total / area.where(area > 0)).rename(stack.name).assign_attrs(stack.attrs)
 
@@ -121,12 +121,6 @@ def _has_filled(source: Rasters) -> bool:
     engine = {"engine": "zarr", "consolidated": False} if zarr else {"engine": "netcdf4"}
     with xr.open_dataset(first, decode_cf=False, **engine) as layers:  # type: ignore[arg-type]
         return _has_filled(layers)
-
-
-def _row_sums(values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    known = np.isfinite(values)
-    total = np.einsum("...x,...x", np.where(known, values, 0), weights)
-    return total, np.einsum("...x,...x", known, weights)
 
 
 def _each_year(stack: xr.DataArray, first: int, length: int, mean: bool) -> xr.DataArray:

@@ -1,11 +1,12 @@
 """Figures of the result of `trend`."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from gridet.analysis.statistics.significance import CLASSES
 from gridet.analysis.trends.tables import (
@@ -18,10 +19,6 @@ from gridet.analysis.trends.tables import (
 from gridet.output.figures import INK, new_figure
 from gridet.output.panels import lettered, map_grid, p_text
 from gridet.output.styles import CATEGORIES, Classes, Diverging, Sequential, Style, shown_unit
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 _CLASS_LABELS = (
     "Decrease, p < 0.01",
@@ -50,14 +47,14 @@ def map_styles(result: xr.Dataset) -> dict[str, Style]:
     }
 
 
-def trend_figures(result: xr.Dataset) -> Iterator[tuple[str, "Figure"]]:
+def trend_figures(result: xr.Dataset) -> Iterator[tuple[str, Figure]]:
     """Each figure with its file name, without a suffix."""
     periods, styles = dict(each_period(result)), map_styles(result)
     series, trends = regional_series(result).set_index("year"), regional_trends(result).set_index("period")
     titles = {"average": "Mean", "ols_slope": "Trend", "trend_class": "Significance"}
     if ANNUAL in trends.index:
         yield "regional_annual", _annual_series(series, trends.loc[ANNUAL], result)
-    if "season" in result.dims:
+    if "season" in result.dims and ANNUAL in trends.index:
         yield "regional_seasons", _season_series(series, trends.reindex(result["season"].values), result)
     span = "–".join(map(str, years_with_data(result)))
     rows = [([(f"{title}, {span}", result[name])], styles[name]) for name, title in titles.items()]
@@ -87,10 +84,10 @@ def _quantity(result: xr.Dataset) -> str:
     return _SHORT_NAMES.get(result.attrs["variable"], result.attrs["quantity"])
 
 
-def _draw_series(ax: "Axes", series: pd.Series, trend: pd.Series, colour: str, result: xr.Dataset) -> None:
+def _draw_series(ax: Axes, series: pd.Series, trend: pd.Series, colour: str, result: xr.Dataset) -> None:
     ax.plot(series.index, series, color=colour, marker="o", markersize=3.5, linewidth=1.2)
     ax.xaxis.get_major_locator().set_params(integer=True, steps=[1, 2, 5, 10])  # type: ignore[call-arg]
-    ax.set_ylabel(_axis_label(_quantity(result), result), parse_math=False)
+    ax.set_ylabel(_axis_label(_quantity(result), result))
     if np.isfinite(trend["ols_slope"]):
         years = series.dropna().index.to_numpy()
         slope = f"{trend['ols_slope']:+.3g}".replace("-", "−") + f" {_unit(result)}".rstrip()
@@ -100,21 +97,20 @@ def _draw_series(ax: "Axes", series: pd.Series, trend: pd.Series, colour: str, r
         _legend_above_data(ax)
 
 
-def _legend_above_data(ax: "Axes") -> None:
+def _legend_above_data(ax: Axes) -> None:
     low, high = ax.get_ylim()
     ax.set_ylim(low, high + 0.16 * (high - low))
-    for text in ax.legend(loc="upper left", frameon=False, fontsize=9).get_texts():
-        text.set_parse_math(False)
+    ax.legend(loc="upper left", frameon=False, fontsize=9)
 
 
-def _annual_series(series: pd.DataFrame, trend: pd.Series, result: xr.Dataset) -> "Figure":
+def _annual_series(series: pd.DataFrame, trend: pd.Series, result: xr.Dataset) -> Figure:
     figure, (upper, lower) = new_figure(2, 1, (7.2, 5.6), sharex=True)
     _draw_series(upper, series[ANNUAL], trend, CATEGORIES[0], result)
     colours = np.where(series["anomaly"] > 0, CATEGORIES[4], CATEGORIES[1])
     lower.bar(series.index, series["anomaly"], color=colours, width=0.7)
     lower.plot(series.index, series["cumulative_anomaly"], color=INK, linewidth=1.4)
     lower.axhline(0, color=INK, linewidth=0.6)
-    lower.set_ylabel(_axis_label("Anomaly", result), parse_math=False)
+    lower.set_ylabel(_axis_label("Anomaly", result))
     lower.set_xlabel("Year")
     if trend["change_p"] < 0.05:
         label = f"Change after {trend['change_after']:.0f} (Pettitt, {p_text(trend['change_p'])})"
@@ -132,12 +128,14 @@ def _annual_series(series: pd.DataFrame, trend: pd.Series, result: xr.Dataset) -
     return figure
 
 
-def _season_series(series: pd.DataFrame, trends: pd.DataFrame, result: xr.Dataset) -> "Figure":
+def _season_series(series: pd.DataFrame, trends: pd.DataFrame, result: xr.Dataset) -> Figure:
     figure, axes = new_figure(2, 2, (9, 5.6), sharex=True)
     titles = []
     for ax, (season, trend), colour in zip(axes.flat, trends.iterrows(), (2, 5, 1, 0), strict=True):
         _draw_series(ax, series[season], trend, CATEGORIES[colour], result)
-        share = f", {trend['percent_of_year']:.1f}% of the year" if "percent_of_year" in trend else ""
+        share = (
+            f", {trend['percent_of_year']:.1f}% of the year" if pd.notna(trend.get("percent_of_year")) else ""
+        )
         titles.append(f"{season}: mean {trend['mean']:.4g} {_unit(result)}".strip() + share)
     for ax in axes[-1]:
         ax.set_xlabel("Year")

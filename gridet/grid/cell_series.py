@@ -40,10 +40,10 @@ def map_series(
     maps, sums = None, 0
     for edges in _bands(row_chunks, height, BAND_VALUES // (steps * areas.shape[1])):
         windows = [np.s_[slice(*rows), slice(*across)] for rows in pairwise(edges) for across in columns]
-        pieces = [_pieces(array, edges, column_chunks, windows) for array in arrays]
+        tiles = [_tiles(array, edges, column_chunks, windows) for array in arrays]
         tasks = [
             dask.delayed(_on_tile)(function, areas[window], *values)
-            for window, *values in zip(windows, *pieces, strict=True)
+            for window, *values in zip(windows, *tiles, strict=True)
         ]
         for window, (tile_maps, tile_sums) in zip(windows, dask.compute(*tasks), strict=True):
             if maps is None:
@@ -68,7 +68,7 @@ def _bands(row_chunks: Sequence[int], height: int, most_rows: int) -> Iterator[l
     yield edges
 
 
-def _pieces(array: NDArray | da.Array, edges: list[int], column_chunks: Sequence[int], windows: list) -> list:
+def _tiles(array: NDArray | da.Array, edges: list[int], column_chunks: Sequence[int], windows: list) -> list:
     if not isinstance(array, da.Array):
         return [array[:, *window] for window in windows]
     band = array[:, edges[0] : edges[-1]]

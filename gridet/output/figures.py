@@ -2,31 +2,45 @@
 
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import LinearSegmentedColormap, ListedColormap, Normalize
+from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
+from matplotlib.patches import Patch
+from matplotlib.text import Text
+from matplotlib.ticker import MaxNLocator
+from pyproj import Transformer
+from rasterio.features import shapes
 
-from gridet.output.styles import CATEGORIES, Classes, Sequential, Style
+from gridet.grid.georeference import north_up, placement
+from gridet.output.styles import CATEGORIES, INK, Classes, Sequential, Style
 
-if TYPE_CHECKING:
-    import xarray as xr
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-INK = "#333333"
 FAINT = "#d9d9d9"
 DPI = 130
 # matplotlib's own font has no Chinese, and it takes missing letters from whichever of these is installed.
 CHINESE_FONTS = {"Microsoft YaHei", "PingFang SC", "Heiti TC", "Noto Sans CJK SC", "WenQuanYi Micro Hei"}
 
 
+class PlainFigure(Figure):
+    """A figure whose text is never markup, whether it is saved or shown in a notebook."""
+
+    def draw(self, renderer: Any) -> None:
+        _show_text_as_typed(self)
+        super().draw(renderer)
+
+
 def new_figure(
     rows: int = 1, columns: int = 1, size: tuple[float, float] | None = None, **options: Any
-) -> tuple["Figure", Any]:
+) -> tuple[Figure, Any]:
     """A figure and its axes, as from `Figure.subplots`, which takes `options`. `size` is in inches."""
-    from matplotlib.figure import Figure
-
-    figure = Figure(size or (2 + 4.5 * columns, 1 + 3.4 * rows), DPI, layout="constrained", facecolor="white")
+    figure = PlainFigure(
+        size or (2 + 4.5 * columns, 1 + 3.4 * rows), DPI, layout="constrained", facecolor="white"
+    )
     axes = figure.subplots(rows, columns, **options)
     for ax in figure.axes:
         ax.set_prop_cycle(color=CATEGORIES)
@@ -39,13 +53,9 @@ def new_figure(
 
 
 def draw_map(
-    ax: "Axes", array: "xr.DataArray", style: Style | None = None, title: str = "", legend: bool = True
+    ax: Axes, array: xr.DataArray, style: Style | None = None, title: str = "", legend: bool = True
 ) -> Any:
     """Draw a (y, x) array with its key, and meridians and parallels. The axes are in the array's CRS."""
-    from matplotlib.colors import LinearSegmentedColormap, ListedColormap, Normalize
-    from matplotlib.patches import Patch
-
-    from gridet.grid.georeference import north_up, placement
 
     array = north_up(array)
     crs, transform = placement(array)
@@ -65,11 +75,7 @@ def draw_map(
         image = ax.imshow(ranks, cmap=ListedColormap(colours), vmin=-0.5, vmax=len(keys) - 0.5, **place)
         if legend:
             patches = [Patch(facecolor=colour, edgecolor=INK, linewidth=0.4) for colour in colours]
-            key = ax.legend(
-                patches, labels, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize=9
-            )
-            for text in key.get_texts():
-                text.set_parse_math(False)
+            ax.legend(patches, labels, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize=9)
     else:
         stops, colours = zip(*style.stops(), strict=True)
         ramp = LinearSegmentedColormap.from_list(style.ramp, colours)
@@ -78,25 +84,20 @@ def draw_map(
             beyond = (values < stops[0]).any() + 2 * (values > stops[-1]).any()
             ends = ("neither", "min", "max", "both")[beyond]
             bar = ax.figure.colorbar(image, ax.inset_axes((1.03, 0.08, 0.04, 0.84)), extend=ends)
-            bar.set_label(style.unit or array.attrs.get("units", ""), size=9, color=INK, parse_math=False)
+            bar.set_label(style.unit or array.attrs.get("units", ""), size=9, color=INK)
             bar.ax.tick_params(colors=INK, labelsize=9)
             bar.ax.spines[:].set_visible(False)
     _draw_outline(ax, np.isfinite(values), transform)
     _draw_graticule(ax, crs, (west, south, east, north))
-    ax.set_title(title, loc="left", fontsize=11, color=INK, parse_math=False)
+    ax.set_title(title, loc="left", fontsize=11, color=INK)
     return image
 
 
-def save_figure(figure: "Figure", path: Path | str) -> Path:
-    """Save in the format that the suffix names."""
-    from matplotlib.font_manager import get_font_names
-    from matplotlib.text import Text
-
+def save_figure(figure: Figure, path: Path | str) -> Path:
+    """Save in the format that the suffix names, with all text as it was typed."""
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    families = ["DejaVu Sans", *sorted(CHINESE_FONTS.intersection(get_font_names()))]
-    for text in figure.findobj(Text):
-        text.set_fontfamily(families)
+    _show_text_as_typed(figure)
     options: dict[str, Any] = {"pil_kwargs": {"compress_level": 3}} if path.suffix == ".png" else {}
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from", UserWarning)  # a box stands in its place
@@ -104,20 +105,32 @@ def save_figure(figure: "Figure", path: Path | str) -> Path:
     return path
 
 
-def _draw_outline(ax: "Axes", valid: np.ndarray, transform: Any) -> None:
-    """Pale cells would otherwise melt into the page."""
-    from matplotlib.collections import LineCollection
-    from rasterio.features import shapes
+def _show_text_as_typed(figure: Figure) -> None:
+    """Names come from users: they may be Chinese, or hold the $ that starts matplotlib's formulas."""
+    families = ["DejaVu Sans", *sorted(CHINESE_FONTS.intersection(get_font_names()))]
+    formulas = {  # the ticks of log axes, and of other libraries' plots
+        label
+        for ax in figure.axes
+        for axis in (ax.xaxis, ax.yaxis)
+        if axis.get_scale() != "linear" or not isinstance(figure, PlainFigure)
+        for label in axis.findobj(Text)
+        if label is not axis.label
+    }
+    for text in figure.findobj(Text):
+        text.set_fontfamily(families)
+        if text not in formulas:
+            text.set_parse_math(False)
+            text.set_wrap(text.get_wrap() and "$" not in text.get_text())  # wrapping parses it regardless
 
+
+def _draw_outline(ax: Axes, valid: np.ndarray, transform: Any) -> None:
+    """Pale cells would otherwise melt into the page."""
     areas = shapes(valid.astype(np.uint8), valid, transform=transform)
     rings = [ring for area, _ in areas for ring in area["coordinates"]]
     ax.add_collection(LineCollection(rings, colors=INK, linewidths=0.5), autolim=False)
 
 
-def _draw_graticule(ax: "Axes", crs: Any, bounds: tuple[float, float, float, float]) -> None:
-    from matplotlib.ticker import MaxNLocator
-    from pyproj import Transformer
-
+def _draw_graticule(ax: Axes, crs: Any, bounds: tuple[float, float, float, float]) -> None:
     ax.grid(False)
     ax.spines[:].set(visible=True, color=FAINT)
     project = Transformer.from_crs("EPSG:4326", crs, always_xy=True)

@@ -12,8 +12,8 @@ from pyproj import CRS
 from rasterio.errors import RasterioError
 
 from gridet.errors import InputError
-from gridet.output.figures import INK
 from gridet.output.qml import QGIS_VERSION, add, write_xml
+from gridet.output.styles import INK
 
 MAIN_GROUP = "geotiff"
 MAIN_MAP = "et_mean.tif"

@@ -18,6 +18,8 @@ RAMPS = {
 # Okabe and Ito's colours, for series and for classes that have no order.
 CATEGORIES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#555555")
 
+INK = "#333333"
+
 _TAIL_PERCENT = 1
 
 

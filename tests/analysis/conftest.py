@@ -29,3 +29,18 @@ def noisy(make_stack):
     values = 40 - 30 * np.cos(months * np.pi / 6) + months * np.linspace(-0.04, 0.04, 8) + noise
     values[:, 0, 0] = np.nan
     return make_stack(values)
+
+
+@pytest.fixture
+def gappy_run(make_stack):
+    """Ten years of 10 mm a month, as `simulate` returns them, with the gaps that real records leave.
+
+    Nothing is known from 2010-08 on, nor in the west in 2003-06. In 2005 all the rain is filled, and in
+    2007 that of the north-west cell; there the filled months hold 99 mm.
+    """
+    et = make_stack(np.full((120, 4, 4), 10.0))
+    filled = xr.zeros_like(et).assign_attrs(units="1")
+    filled[48:60] = filled[72:84, 0, 0] = 1
+    et = et.where(filled == 0, 99)
+    et[115:] = et[29, :, :2] = np.nan
+    return xr.Dataset({"precip": et * 2, "et": et, "filled": filled, "elevation": et[0].drop_vars("time")})

@@ -6,6 +6,7 @@ import xarray as xr
 from gridet import InputError
 from gridet.analysis import compare
 from gridet.analysis.comparison.products import open_product
+from gridet.analysis.comparison_figures import comparison_figures
 from gridet.grid import monthly_totals
 
 
@@ -136,3 +137,26 @@ def test_two_repeated_months_give_no_anomaly_score(noisy):
     row = compare(noisy[:13], noisy[:13].copy(data=noisy.values[12:25])).scores.iloc[0]
     assert row["r"] > 0.9
     assert np.isnan(row["regional_r_anomaly"]) and np.isfinite(row["regional_r"])
+
+
+def test_missing_and_filled_months_are_not_scored_and_are_named(gappy_run, make_stack):
+    plain = make_stack(np.full((120, 4, 4), 10.0))
+    result = compare(gappy_run, [plain, plain.to_dataset()], gleam=plain.rename("E").to_dataset())
+    assert list(result.scores["reference"]) == ["reference 1", "reference 2", "GLEAM"]
+    assert (result.scores["rmse"] == 0).all() and (result.scores["months"] == 120 - 12 - 5).all()
+    assert "2003-06" not in set(result.series["date"].dt.strftime("%Y-%m"))
+    notes = " ".join(result.notes)
+    assert "measured: 2005-01 to 2005-12, 2007-01 to 2007-12." in notes and "2010-08 to 2010-12" in notes
+    assert compare(plain, gappy_run).scores["rmse"][0] == 0
+    assert compare(gappy_run, plain, most_filled=1).scores["bias"][0] > 5
+
+
+def test_names_in_figures_are_not_markup(noisy, tmp_path):
+    name = r"a $x_{1$ \b"
+    towers = pd.DataFrame({"station": name, "date": noisy["time"][:24], "lon": 101, "lat": 41, "et": 30.0})
+    result = compare(noisy, {f"{name} too": noisy}, towers=towers, name=name)
+    figure = {kind: figure for kind, _, figure in comparison_figures(result)}["tower"]
+    figure.suptitle(name, wrap=True)
+    figure.axes[0].set_xticks([0], [name])
+    figure.savefig(tmp_path / "tower.svg")  # as a notebook does, without `save_figure`
+    assert f"(a) {name} (n = 24)" in (tmp_path / "tower.svg").read_text(encoding="utf-8")

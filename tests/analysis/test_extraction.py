@@ -112,3 +112,26 @@ def test_only_the_cells_under_the_places_are_read(noisy, tmp_path, monkeypatch, 
     assert set(sizes) == {1}
     extract(tmp_path / "et.nc", zones=layer([shapely.box(101.1, 40.1, 101.9, 40.4)]), annual=annual)
     assert set(sizes) == {1, 2}
+
+
+def test_a_dataset_gives_a_column_for_each_stack_without_missing_or_filled_periods(gappy_run):
+    corner = pd.DataFrame({"lon": [100.2], "lat": [41.8]})
+    frame = extract(gappy_run, points=corner, annual=True)
+    assert list(frame.columns[4:]) == ["et", "precip", "filled"]
+    assert list(frame["date"].dt.year[frame["et"].isna()]) == [2003, 2005, 2007, 2010]
+    np.testing.assert_allclose(frame[["precip", "filled"]].iloc[[0, 4]], [[240, 0], [np.nan, 1]], rtol=1e-6)
+    assert "data: 2003, 2010." in frame.attrs["notes"][0] and "2005, 2007." in frame.attrs["notes"][1]
+    assert extract(gappy_run, points=corner, most_filled=1)["et"].max() == 99
+
+    frame = extract(gappy_run, zones=shapely.box(100, 40, 102, 42), annual=True)
+    assert list(frame["date"].dt.year[frame["volume_m3"].isna()]) == [2003, 2005, 2010]
+    assert frame["coverage"][2] == pytest.approx(0.5, abs=0.01) and np.isnan(frame["et"][2])
+    assert frame["precip_volume_m3"][0] == pytest.approx(2 * frame["volume_m3"][0])
+
+
+@pytest.mark.parametrize("arguments", [["utf8.shp"], ["gbk.shp", "--encoding", "gbk"]])
+def test_zones_are_picked_by_a_chinese_name(cli, shared, tmp_path, monkeypatch, arguments):
+    monkeypatch.chdir(shared.parent / "cases/shapefile-no-cpg")
+    cli("extract", "et.nc", "--zones", *arguments, "--select", "NAME=青石县", "--out", tmp_path / "x.csv")
+    frame = pd.read_csv(tmp_path / "x.csv")
+    assert set(frame["zone"]) == {"青石县"} and frame["et"][0] == pytest.approx(15)

@@ -139,3 +139,16 @@ def test_commands_give_the_same_tables_on_a_cluster(cli, noisy, make_stack, tmp_
         assert cluster.scheduler.n_tasks > 0
     for table in ("t/areas.csv", "t/regional_series.csv", "c/scores.csv", "e.csv"):
         assert (tmp_path / "here" / table).read_text() == (tmp_path / "there" / table).read_text()
+
+
+def test_missing_and_filled_years_are_left_out_and_named(cli, gappy_run, tmp_path):
+    result = trend(gappy_run, seasonal=True)
+    assert result["years"][0, 0] == 6 and result["years"][3, 3] == 8
+    np.testing.assert_allclose([result["average"], result["monthly_sen_slope"] + 120], 120)
+    assert list(result["year"][result["regional"].isnull()]) == [2005, 2010]
+    assert trend(gappy_run, most_filled=1)["years"][3, 3] == 9
+
+    gappy_run.to_netcdf(tmp_path / "et.nc")
+    said = cli("trend", tmp_path / "et.nc", "--figures", "none", "--out", tmp_path / "trend").output
+    for words in ("2001-2009", "data: 2010.", "measured: 2005.", "no value in 2003", "measured: 2007."):
+        assert words in said

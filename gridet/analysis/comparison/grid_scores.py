@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 import shapely
 import xarray as xr
+from geopandas import GeoDataFrame
 from numpy.typing import NDArray
 
 from gridet.analysis.comparison.score_rows import SCORES, period_of, score_row, series_moments
+from gridet.analysis.periods import LEAST_STATED_COVER
 from gridet.analysis.statistics.scores import Moments
 from gridet.errors import InputError
-from gridet.grid import Grid, area_mean
+from gridet.grid import Grid, area_mean, read_boundary
 from gridet.grid.cell_series import map_series
 from gridet.grid.geometry import Geometry
 from gridet.grid.regridding import means_and_cover
@@ -48,20 +50,21 @@ def score_grids(
     raw, anomaly = (Moments(*part) for part in np.split(maps[1:], 2))
     weights = areas * maps[0]
 
-    met = covered > 0
+    met = covered >= LEAST_STATED_COVER * covered.max()
     series = pd.DataFrame(
         {
             "reference": name,
             "date": dates[met],
             "et": total[met] / covered[met],
             "reference_et": reference_total[met] / covered[met],
+            "cover": covered[met] / covered.max(),
         }
     )
     regional = score_row(*series_moments(series["reference_et"], series["et"], dates.month[met]))
     r = pd.Series(raw.r.ravel()).dropna()
     row = {
         **score_row(raw.pooled(weights), anomaly.pooled(weights)),
-        **period_of(series["date"]),
+        **period_of(dates[covered > 0].to_series()),
         "cells": int((raw.count > 0).sum()),
         "cell_km": np.sqrt(areas.mean()) / 1000,
         "least_cover": np.nanmin(maps[0]),
@@ -119,17 +122,13 @@ def _at_5_km(
     """As `_on_coarser_grid`, but on the paper's cells: the stack's own if they are that size."""
     geometry = Geometry.of(stack)
     if geometry.crs.is_geographic or not np.isclose(geometry.transform.a, PAPER_METRES):
-        from geopandas import GeoDataFrame
-
-        from gridet.grid import read_boundary
-
         outline = read_boundary(GeoDataFrame(geometry=[shapely.box(*geometry.bounds)], crs=geometry.crs))
         stack = area_mean(stack, Grid.from_boundary(outline, PAPER_METRES), min_cover)
     return [stack, area_mean(reference, stack, min_cover)], Geometry.of(stack)
 
 
 def _on_cells(
-    seasons: NDArray,
+    months: NDArray,
     min_cover: float,
     areas: NDArray,
     values: NDArray,
@@ -142,6 +141,6 @@ def _on_cells(
     sums = [np.einsum("tc,c->t", cover * np.where(both, side, 0), areas) for side in (values, reference)]
     best = cover.max(0, initial=0)
     scored = np.where(cover >= np.minimum(min_cover, best) * NEARLY, values, np.nan)
-    raw, anomaly = series_moments(reference, scored, seasons)
+    raw, anomaly = series_moments(reference, scored, months)
     layers = np.concatenate([np.where(best > 0, best, np.nan)[None], raw.stacked(), anomaly.stacked()])
     return layers, np.stack([*sums, np.einsum("tc,c->t", cover, areas)])

@@ -10,8 +10,7 @@ import xarray as xr
 
 from gridet.errors import InputError
 from gridet.grid import open_stack, raster_files
-
-Files = Path | str | Sequence[Path | str]
+from gridet.grid.rasters.opening import Rasters
 
 
 class Product(NamedTuple):
@@ -30,9 +29,11 @@ PRODUCTS = {
 }
 
 
-def open_product(kind: str, files: Files, within: xr.DataArray | None = None) -> dict[str, xr.DataArray]:
+def open_product(kind: str, files: Rasters, within: xr.DataArray | None = None) -> dict[str, xr.DataArray]:
     """The ET in files of one of `PRODUCTS`, by names such as "GLDAS 2.1", read only around `within`."""
     product, versions = PRODUCTS[kind], defaultdict(list)
+    if isinstance(files, xr.DataArray | xr.Dataset):
+        return {product.title: open_stack(files, [product.variable], within=within)}
     for file in raster_files(files):
         name = Path(file).name
         if not re.match(product.others, name):
@@ -48,10 +49,17 @@ def open_product(kind: str, files: Files, within: xr.DataArray | None = None) ->
     }
 
 
-def named_sources(sources: Sequence[Path | str]) -> dict[str, Path | str]:
-    """Each file, folder or pattern under a short name, or under its whole path if names would clash."""
-    names = [re.sub(r"[*?]", "", Path(source).stem).strip("_-. ") or "reference" for source in sources]
-    return dict(zip(names if len(set(names)) == len(names) else map(str, sources), sources, strict=True))
+def named_sources(sources: Sequence[Rasters]) -> dict[str, Rasters]:
+    """Each file, folder, pattern or array under a short name, or under a longer one if names would clash."""
+    short, long = [], []
+    for number, source in enumerate(sources, 1):
+        if isinstance(source, Path | str):
+            short.append(re.sub(r"[*?]", "", Path(source).stem).strip("_-. ") or "reference")
+            long.append(str(source))
+        else:
+            short.append("reference")
+            long.append(f"reference {number}")
+    return dict(zip(short if len(set(short)) == len(short) else long, sources, strict=True))
 
 
 def _stated_version(file: str, product: Product) -> str:

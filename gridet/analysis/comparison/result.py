@@ -3,15 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 import xarray as xr
 
 from gridet.analysis.comparison.grid_scores import NEARLY, score_grids
-from gridet.analysis.comparison.products import Files, named_sources, open_product
+from gridet.analysis.comparison.products import named_sources, open_product
 from gridet.analysis.comparison.tower_scores import TOWER, tower_scores, tower_series
 from gridet.analysis.depths import is_water, within_years
+from gridet.analysis.omissions import omissions, spans
+from gridet.analysis.periods import LEAST_COVER, MOST_FILLED, find_filled, leave_out_filled, too_filled
 from gridet.errors import InputError
 from gridet.grid import RasterSettings, monthly_totals, open_stack
 from gridet.grid.rasters.opening import Rasters
@@ -19,6 +21,8 @@ from gridet.tables.settings import TableSettings
 from gridet.tables.towers import Closure, Towers, read_towers
 
 MIN_COVER = 0.5
+
+References = Mapping[str, Rasters] | Sequence[Rasters] | Rasters
 
 
 @dataclass
@@ -40,35 +44,46 @@ class Comparison:
 
 def compare(
     stack: Rasters,
-    references: Mapping[str, Rasters] | Sequence[Path | str] | Path | str | xr.DataArray = (),
+    references: References = (),
     *,
-    gleam: Files = (),
-    gldas: Files = (),
-    terraclimate: Files = (),
+    gleam: Rasters = (),
+    gldas: Rasters = (),
+    terraclimate: Rasters = (),
     towers: Towers = (),
     name: str = "gridet",
     years: tuple[int, int] | None = None,
     preset: Literal["paper"] | None = None,
     min_cover: float = MIN_COVER,
     closure: Closure = "measured",
+    most_filled: float = MOST_FILLED,
     settings: RasterSettings | None = None,
     reference_settings: RasterSettings | None = None,
     table: TableSettings | None = None,
 ) -> Comparison:
     """Score `stack`, called `name` in the results, against each reference over the months that they share.
 
+    `stack` and each of `references` is a run folder, rasters, a DataArray or a Dataset; a mapping names
+    them. `gleam`, `gldas` and `terraclimate` are those products as downloaded. `towers` are files or a
+    DataFrame, read with `table` and `closure`. `settings` and `reference_settings` state what tags lack.
+
     The finer grid is averaged onto the coarser, or with the paper's preset both are brought to 5 km.
-    A cell is scored if the two share at least `min_cover` of its area.
+    A cell is scored if the two share at least `min_cover` of its area. A run's cell is left out in
+    a month of which over `most_filled` of the rain was filled. Both shares run from 0 to 1.
     """
     own = open_stack(stack, settings=settings)
     if not is_water(own) and not own.attrs.get("units"):
         raise _no_unit("The stack", "--stack-unit")
-    own = within_years(monthly_totals(own), years)
-    others = _open_others(references, reference_settings, own)
+    result = Comparison(name)
+    own, result.notes = _measured(name, stack, within_years(own, years), most_filled)
+    own, others = monthly_totals(own), {}
+    for label, source in _named(references).items():
+        other = open_stack(source, settings=reference_settings, within=own)
+        others[label], notes = _measured(label, source, other, most_filled)
+        result.notes += notes
     for kind, files in {"gleam": gleam, "gldas": gldas, "terraclimate": terraclimate}.items():
-        others |= open_product(kind, files, own) if files else {}
-    measured = read_towers(towers, table) if isinstance(towers, pd.DataFrame) or towers else None
-    if not others and measured is None:
+        others |= open_product(kind, files, own) if _given(files) else {}
+    tower_et = read_towers(towers, table) if _given(towers) else None
+    if not others and tower_et is None:
         raise InputError(
             "There is nothing to compare with. Give --gleam, --gldas, --terraclimate, --reference or --tower."
         )
@@ -81,11 +96,13 @@ def compare(
         for label, other in others.items()
     }
 
-    result, rows, series = Comparison(name), [], []
+    rows, series = [], []
     for label, other in others.items():
         row, result.maps[label], regional = score_grids(own, other, label, min_cover, preset == "paper")
         rows.append({"reference": label} | row)
-        series.append(regional)
+        series.append(regional.drop(columns="cover"))
+        shared = own.indexes["time"].intersection(other.indexes["time"])
+        result.notes += _gaps(label, shared, regional)
         if row["least_cover"] < min_cover * NEARLY:
             result.notes.append(
                 f"No cell of {label} is {min_cover:.0%} covered, so only the best one is scored "
@@ -93,8 +110,8 @@ def compare(
             )
     result.scores = pd.DataFrame(rows)
     result.series = pd.concat(series, ignore_index=True) if series else result.series
-    if measured is not None:
-        result.tower_series, notes = tower_series({name: own} | others, measured, closure)
+    if tower_et is not None:
+        result.tower_series, notes = tower_series({name: own} | others, tower_et, closure)
         result.tower_scores = tower_scores(result.tower_series)
         result.notes += notes
         at_towers = result.tower_scores[result.tower_scores["product"] == name].drop(columns="product")
@@ -115,16 +132,36 @@ def _refuse_negative(result: Comparison) -> None:
                 )
 
 
-def _open_others(
-    references: Mapping[str, Rasters] | Sequence[Path | str] | Path | str | xr.DataArray,
-    settings: RasterSettings | None,
-    within: xr.DataArray,
-) -> dict[str, xr.DataArray]:
-    if isinstance(references, xr.DataArray):
-        references = {"reference": references}
-    elif not isinstance(references, Mapping):
-        references = named_sources([references] if isinstance(references, Path | str) else references)
-    return {name: open_stack(source, settings=settings, within=within) for name, source in references.items()}
+def _given(source: Any) -> bool:
+    return isinstance(source, xr.DataArray | xr.Dataset | pd.DataFrame) or bool(source)
+
+
+def _named(references: References) -> Mapping[str, Rasters]:
+    if isinstance(references, Path | str | xr.DataArray | xr.Dataset):
+        return named_sources([references])
+    return references if isinstance(references, Mapping) else named_sources(list(references))
+
+
+def _measured(
+    label: str, source: Rasters, stack: xr.DataArray, most_filled: float
+) -> tuple[xr.DataArray, list[str]]:
+    """The stack without the values that rest on filled rain, and a note of their months."""
+    if (filled := find_filled(source, stack)) is None:
+        return stack, []
+    touched = (too_filled(filled, most_filled) & stack.notnull()).any(("y", "x")).values
+    notes = omissions(label, "month", [], stack.indexes["time"][touched], most_filled)
+    return leave_out_filled(stack, filled, most_filled) if notes else stack, notes
+
+
+def _gaps(label: str, shared: pd.DatetimeIndex, regional: pd.DataFrame) -> list[str]:
+    what = f"the region's series beside {label}"
+    notes = omissions(what, "month", shared[~shared.isin(regional["date"])], [], 0)
+    if len(partly := regional[regional["cover"] < LEAST_COVER]):
+        notes.append(
+            f"In {spans(partly['date'], 'month')}, {what} is for the {partly['cover'].min():.0%} or more "
+            "of the area in which both have values."
+        )
+    return notes
 
 
 def _no_unit(label: str, option: str) -> InputError:

@@ -11,6 +11,7 @@ from gridet.analysis.statistics.lines import FEWEST_VALUES, Line, fit_line
 from gridet.compiled import kernel
 
 Z_95 = NormalDist().inv_cdf(0.975)
+# Slopes are ranked through a histogram, which saves seconds on a large map over sorting them.
 _BINS = 128
 
 
@@ -42,6 +43,13 @@ def mann_kendall(
     `seasonal` takes (..., season, time) and compares each season with itself only (Hirsch et al. 1982).
     `hamed_rao` corrects the variance for autocorrelation (Hamed and Rao 1998).
     `line` is `fit_line(times, values)`, if the caller has it already.
+    Slopes are in the values' unit per unit of `times`.
+
+    >>> test = mann_kendall(range(6), [1, 2, 2, 3, 3, 3])
+    >>> int(test.s), round(float(test.variance), 3), round(float(test.p), 4)
+    (11, 23.667, 0.0398)
+    >>> float(mann_kendall([2001, 2002, 2004, 2005], [300, 302, 306, 308]).slope)
+    2.0
     """
     if hamed_rao and seasonal:
         raise ValueError("The Hamed-Rao correction is defined for one series, not for the seasonal test.")

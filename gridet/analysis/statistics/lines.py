@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import stdtr
 
 FEWEST_VALUES = 3
 
@@ -21,9 +22,14 @@ class Line(NamedTuple):
 
 
 def fit_line(times: ArrayLike, values: ArrayLike) -> Line:
-    """Fit `values` (..., time) against `times`, leaving out NaN. Fewer than three values give NaN."""
-    from scipy.special import stdtr
+    """Fit `values` (..., time) against `times`, leaving out NaN. Fewer than three values give NaN.
 
+    The slope is in the values' unit per unit of `times`, and the intercept is at time 0.
+
+    >>> line = fit_line([2001, 2002, 2003, 2004], [300, 304, 302, 306])
+    >>> [round(float(part), 2) for part in (line.slope, line.r2, line.p)]
+    [1.6, 0.64, 0.2]
+    """
     times, values = np.asarray(times, np.float64), np.asarray(values, np.float64)
     known = np.isfinite(values)
     weights = known.astype(np.float64)

@@ -4,11 +4,15 @@ Each takes `(observed, predicted)`, which broadcast, and uses only the places wh
 With `axis=None` the result is a float; otherwise that axis is reduced. What is undefined is NaN.
 """
 
+import math
 from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.typing import ArrayLike, NDArray
+
+from gridet.compiled import kernel
 
 Axis = int | tuple[int, ...] | None
 
@@ -21,15 +25,18 @@ def _ratio(top: Any, bottom: Any) -> Any:
         return np.where(bottom != 0, np.divide(top, bottom), np.nan)[()]
 
 
-def _paired(observed: ArrayLike, predicted: ArrayLike) -> tuple[NDArray, NDArray, NDArray]:
-    observed, predicted = np.asarray(observed, np.float64), np.asarray(predicted, np.float64)
-    both = np.isfinite(observed) & np.isfinite(predicted)
-    return np.where(both, observed, 0.0), np.where(both, predicted, 0.0), both
-
-
 @dataclass(frozen=True)
 class Moments:
-    """The means over pairs from which every score follows. Cells' moments pool into a region's."""
+    """The means over pairs from which every score follows. Cells' moments pool into a region's.
+
+    Errors are in the values' unit, and variances and `mse` in its square.
+
+    >>> moments = Moments.of([1, 2, 3, 4], [2, 4, 6, 8])
+    >>> [float(score) for score in (moments.bias, moments.r, moments.slope, moments.nse)]
+    [2.5, 1.0, 2.0, -5.0]
+    >>> round(float(moments.kge), 3)  # 1 - sqrt(0² + 1² + 1²)
+    -0.414
+    """
 
     count: Any
     observed: Any
@@ -41,23 +48,30 @@ class Moments:
     mae: Any
 
     @classmethod
-    def of(cls, observed: ArrayLike, predicted: ArrayLike, axis: Axis = None) -> "Moments":
-        x, y, both = _paired(observed, predicted)
-        count = both.sum(axis, keepdims=True)
+    def of(
+        cls, observed: ArrayLike, predicted: ArrayLike, axis: Axis = None, groups: ArrayLike | None = None
+    ) -> "Moments":
+        """The moments of the pairs along `axis`.
 
-        def mean(values: NDArray) -> NDArray:
-            return _ratio(values.sum(axis, keepdims=True), count)
-
-        error = y - x
-        mse, mae, x_mean, y_mean = mean(error * error), mean(np.abs(error)), mean(x), mean(y)
-        x, y = (x - x_mean) * both, (y - y_mean) * both
-        x_variance, y_variance = mean(x * x), mean(y * y)
-        x_variance, y_variance = (
-            x_variance * (x_variance > _FLAT * x_mean**2),
-            y_variance * (y_variance > _FLAT * y_mean**2),
-        )
-        parts = count, x_mean, y_mean, x_variance, y_variance, mean(x * y), mse, mae
-        return cls(*(np.squeeze(part, axis)[()] for part in parts))
+        With `groups`, such as each step's calendar month, they are those of the pairs' `anomalies`.
+        """
+        pair = np.broadcast_arrays(np.asarray(observed), np.asarray(predicted))
+        axes = normalize_axis_tuple(range(pair[0].ndim) if axis is None else axis, pair[0].ndim)
+        x, y = (np.moveaxis(side, axes, range(len(axes))) for side in pair)
+        steps, shape = math.prod(x.shape[: len(axes)]), x.shape[len(axes) :]
+        x, y = (np.array(side.reshape(steps, math.prod(shape)), np.float64, order="C") for side in (x, y))
+        names, numbers = np.unique(np.zeros(steps) if groups is None else groups, return_inverse=True)
+        means, sums = np.zeros((3, max(len(names), 1), x.shape[1])), np.zeros((5, x.shape[1]))
+        _add_up(x, y, numbers, groups is not None, means, sums)
+        if groups is None:
+            count, *centres = means[:, 0]
+        else:
+            count = np.sum(means[0], axis=0, where=means[0] > 1)
+            centres = [_ratio(0, count)] * 2
+        parts = [count.astype(int), *centres, *_ratio(sums, count)]
+        for side, centre in enumerate(centres):
+            parts[3 + side] *= parts[3 + side] > _FLAT * centre**2
+        return cls(*(part.reshape(shape)[()] for part in parts))
 
     def pooled(self, weights: ArrayLike = 1.0) -> "Moments":
         """The moments of all pairs together, each weighted as its group is (by a cell's area, say)."""
@@ -121,19 +135,59 @@ class Moments:
         return 1 - np.hypot(self.r - 1, spread - 1)
 
 
+@kernel()
+def _add_up(xs: NDArray, ys: NDArray, groups: NDArray, centred: bool, means: NDArray, sums: NDArray) -> None:
+    """Each group's count and two means, then the sums about them. NumPy takes seconds more on large maps."""
+    steps, cells = xs.shape
+    for step in range(steps):
+        group = groups[step]
+        for cell in range(cells):
+            if math.isfinite(xs[step, cell] - ys[step, cell]):
+                means[0, group, cell] += 1
+                means[1, group, cell] += xs[step, cell]
+                means[2, group, cell] += ys[step, cell]
+    for group in range(means.shape[1]):
+        for cell in range(cells):
+            means[1, group, cell] /= means[0, group, cell]
+            means[2, group, cell] /= means[0, group, cell]
+    for step in range(steps):
+        group = groups[step]
+        for cell in range(cells):
+            x, y = xs[step, cell], ys[step, cell]
+            if math.isfinite(x - y):
+                a, b = x - means[1, group, cell], y - means[2, group, cell]
+                error = b - a if centred else y - x
+                sums[0, cell] += a * a
+                sums[1, cell] += b * b
+                sums[2, cell] += a * b
+                sums[3, cell] += error * error
+                sums[4, cell] += abs(error)
+
+
 def rmse(observed: ArrayLike, predicted: ArrayLike, axis: Axis = None) -> Any:
-    """Root mean squared error."""
-    x, y, both = _paired(observed, predicted)
-    return np.sqrt(_ratio(np.square(y - x).sum(axis), both.sum(axis)))
+    """Root mean squared error, in the values' unit.
+
+    >>> float(rmse([1, 1, np.nan], [2, 8, 5]))
+    5.0
+    """
+    return Moments.of(observed, predicted, axis).rmse
 
 
 def r(observed: ArrayLike, predicted: ArrayLike, axis: Axis = None) -> Any:
-    """Pearson's correlation."""
+    """Pearson's correlation.
+
+    >>> round(float(r([1, 2, 3], [1, 3, 2])), 3)
+    0.5
+    """
     return Moments.of(observed, predicted, axis).r
 
 
 def nse(observed: ArrayLike, predicted: ArrayLike, axis: Axis = None) -> Any:
-    """Nash-Sutcliffe efficiency, 1 - MSE / variance: the R² of scikit-learn and of the ET literature."""
+    """Nash-Sutcliffe efficiency, 1 - MSE / variance: the R² of scikit-learn and of the ET literature.
+
+    >>> float(nse([1, 2, 3], [2, 2, 2]))  # no better than the mean
+    0.0
+    """
     return Moments.of(observed, predicted, axis).nse
 
 
@@ -141,6 +195,9 @@ def anomalies(values: ArrayLike, groups: ArrayLike) -> NDArray:
     """Values minus the mean of their group along the first axis; `groups` is the calendar month, say.
 
     A value alone in its group has no anomaly, and gives NaN.
+
+    >>> anomalies([10, 50, 14], ["Jan", "Jul", "Jan"])
+    array([-2., nan,  2.])
     """
     values = np.asarray(values, np.float64)
     names, numbers = np.unique(groups, return_inverse=True)

@@ -104,8 +104,8 @@ def regional_trends(result: xr.Dataset) -> pd.DataFrame:
                 **({"hamed_rao_fallback": int(test.fallback)} if "hamed_rao_fallback" in result else {}),
             }
         )
-    table = pd.DataFrame(rows)
+    table = pd.DataFrame(rows or {"period": [], "mean": []})
     if "season" in result.dims and result.attrs["aggregate"] == "total":
         seasons = table["mean"].where(table["period"].isin(result["season"].values))
-        table.insert(3, "percent_of_year", 100 * seasons / seasons.sum())
+        table.insert(3, "percent_of_year", 100 * seasons / seasons.sum(min_count=4))
     return table
