@@ -3,8 +3,11 @@
 from gridet.mapping import Run
 from gridet.mapping.regions import CAVEATS
 from gridet.physics import ModelSettings
+from gridet.report.overview import Overview
 from gridet.report.quality import changed_values
 from gridet.report.wording import joined, month, variable
+
+WELL_KNOWN_YEARS = 10
 
 # By the words that cite them. A work is listed if the paragraph holds those words.
 REFERENCES = {
@@ -29,7 +32,8 @@ REFERENCES = {
 }
 
 
-def methods_paragraph(run: Run, with_trend: bool) -> str:
+def methods_paragraph(run: Run, overview: Overview) -> str:
+    """The methods of `run`, as one paragraph in the past tense."""
     used, settings = run.record["used"], run.settings
     sentences = [
         f"Monthly actual evapotranspiration (ET) from {month(used['first_month'])} to "
@@ -38,17 +42,20 @@ def methods_paragraph(run: Run, with_trend: bool) -> str:
         "the hybrid framework of Jiang et al. (2023).",
         *_weather(run),
         *_station_model(settings.model),
+        *_baseline(run),
         *_gridding(run),
         _forest(run),
         "The 90% interval of each monthly value adds in quadrature the station model's error at FLUXNET2015 "
         "towers (Pastorello et al., 2020) and the error of gridding with each series held out in turn.",
     ]
-    if with_trend:
+    if overview.yearly:
         sentences.append("The regional trend is the least-squares slope of annual totals, with a t test.")
+    sentences += overview.gaps
     return " ".join(sentences + [caveat for caveat in run.record["caveats"] if caveat in CAVEATS.values()])
 
 
 def references(paragraph: str) -> list[str]:
+    """The works that `paragraph` cites."""
     return [work for citation, work in REFERENCES.items() if citation in paragraph]
 
 
@@ -92,6 +99,18 @@ def _station_model(model: ModelSettings) -> list[str]:
         "Its parameters were gridet's defaults, of which eleven are fitted to 102 FLUXNET2015 sites"
         + (f", except {joined(own)}." if own else "."),
     ]
+
+
+def _baseline(run: Run) -> list[str]:
+    if not (baseline := run.record.get("baseline")):
+        return []
+    span = f"{month(baseline['first_month'])} to {month(baseline['last_month'])}"
+    sentences = [f"The climate that the model rests on was fixed from a baseline of {span}."]
+    if baseline["years"] < WELL_KNOWN_YEARS:
+        sentences.append(
+            f"With under {WELL_KNOWN_YEARS} years, that climate is poorly known, and ET is the less certain."
+        )
+    return sentences
 
 
 def _gridding(run: Run) -> list[str]:

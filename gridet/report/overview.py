@@ -3,12 +3,14 @@
 import calendar
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
-from gridet.analysis.periods import annual_totals, seasonal_totals
+from gridet.analysis.omissions import spans
+from gridet.analysis.periods import MOST_FILLED, annual_totals, regional_mean, seasonal_totals, too_filled
 from gridet.analysis.statistics.lines import FEWEST_VALUES, Line, fit_line
 from gridet.grid import cell_areas
 from gridet.mapping import Run
@@ -24,24 +26,32 @@ SEASON_NAMES = {
 
 @dataclass(frozen=True)
 class Overview:
-    """`months` holds the region's mean of each of `LAYERS`, in mm."""
+    """`means` holds the region's monthly mean of each of `LAYERS`, in mm, and the share that was `filled`."""
 
-    months: pd.DataFrame
+    means: pd.DataFrame
     area_km2: float
 
     @classmethod
     def of(cls, run: Run) -> Self:
         maps = run.dataset
         areas = np.where(np.isnan(maps["elevation"].values), 0, cell_areas(maps["elevation"]))
-        months = pd.DataFrame(
-            {name: _mean_by_tiles(maps[name].data, areas) for name in LAYERS}, maps.indexes["time"]
-        )
-        return cls(months, float(areas.sum() / 1e6))
+        names = [*LAYERS, "filled"]  # older runs lack the last
+        means = {name: regional_mean(maps[name], areas).to_series() for name in names if name in maps}
+        table = pd.DataFrame(means, columns=names, dtype=float)
+        return cls(table.fillna({"filled": 0}), float(areas.sum() / 1e6))
+
+    @cached_property
+    def months(self) -> pd.DataFrame:
+        """`LAYERS` by month; NaN in one that is missing or too much filled."""
+        return self.means[list(LAYERS)].mask(too_filled(self.means["filled"]), axis=0)
 
     @cached_property
     def years(self) -> pd.DataFrame:
-        """Totals of ET and rain, by year; NaN in one that lacks a month."""
-        totals = {name: annual_totals(self.months[name].to_xarray()).to_series() for name in ("et", "precip")}
+        """Totals of ET and rain, by year; NaN in one that lacks a month or is too much filled."""
+        means = self.means.to_xarray()
+        totals = {
+            name: annual_totals(means[name], filled=means["filled"]).to_series() for name in ("et", "precip")
+        }
         return pd.DataFrame(totals).rename(index=lambda start: start.year)
 
     @cached_property
@@ -67,8 +77,6 @@ class Overview:
     @property
     def slope_range(self) -> tuple[float, float]:
         """The 95% confidence interval of the trend."""
-        from scipy.special import stdtrit
-
         reach = stdtrit(self.line.count - 2, 0.975) * self.line.error
         return self.line.slope - reach, self.line.slope + reach
 
@@ -81,22 +89,24 @@ class Overview:
     @cached_property
     def seasons(self) -> pd.Series:
         """Mean totals; NaN for a season that the record never holds whole."""
-        return seasonal_totals(self.months["et"].to_xarray()).to_pandas().mean(axis=1)
+        means = self.means.to_xarray()
+        return seasonal_totals(means["et"], filled=means["filled"]).to_pandas().mean(axis=1)
 
-
-def _mean_by_tiles(layer: Any, areas: np.ndarray) -> np.ndarray:
-    """The region's monthly mean of a dask array, with one tile in memory at a time and empty tiles unread.
-
-    `regional_mean` holds whole rows of tiles, which would make the report the peak of a run's memory.
-    """
-    from dask.array.core import slices_from_chunks
-
-    total, covered = np.zeros((2, len(layer)))
-    for months, rows, columns in slices_from_chunks(layer.chunks):
-        if (inside := areas[rows, columns] > 0).any():
-            values = layer[months, rows, columns].compute(scheduler="synchronous")[:, inside]
-            known, weights = np.isfinite(values), areas[rows, columns][inside]
-            values[~known] = 0
-            total[months] += np.einsum("tc,c", values, weights)
-            covered[months] += np.einsum("tc,c", known, weights)
-    return total / np.where(covered > 0, covered, np.nan)
+    @property
+    def gaps(self) -> list[str]:
+        """Sentences on the months and years that the page leaves out."""
+        dates, missing = self.means.index, self.means["et"].isna()
+        filled = self.months["et"].isna() & ~missing
+        reasons = {
+            "No rain was measured within reach of all or part of the region in {}.": dates[missing],
+            f"Over {MOST_FILLED:.0%} of the region's rain was filled rather than measured in {{}}.": dates[
+                filled
+            ],
+        }
+        said = [words.format(spans(months, "month")) for words, months in reasons.items() if len(months)]
+        lost = dates[(missing | filled) & ~dates.year.isin(self.whole_years.index)]
+        if said:
+            said.append("Those months are left out of the mean course through the year.")
+        if len(lost):
+            said.append(f"The annual totals and the trend leave out {spans(lost, 'year')}.")
+        return said

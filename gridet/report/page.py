@@ -3,7 +3,6 @@
 import os
 import struct
 from functools import cache
-from importlib import import_module
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -18,10 +17,23 @@ from gridet.report.analyses import Analysis, find_analyses
 from gridet.report.drawings import drawing_data
 from gridet.report.methods import methods_paragraph, references
 from gridet.report.overview import SEASON_NAMES, Overview
-from gridet.report.parts import Section
+from gridet.report.sections.compare import compare_section
+from gridet.report.sections.drought import drought_section
+from gridet.report.sections.explain import explain_section
+from gridet.report.sections.forecast import forecast_section
+from gridet.report.sections.trend import trend_section
+from gridet.report.sections.validate import validate_section
 
 PAGE = "report.html"
 PROJECT = "project.qgs"
+SECTIONS = {
+    "trend": trend_section,
+    "explain": explain_section,
+    "compare": compare_section,
+    "validate": validate_section,
+    "forecast": forecast_section,
+    "drought": drought_section,
+}
 
 
 def report_run(run: Path | str, out: Path | str | None = None) -> list[Analysis]:
@@ -47,14 +59,14 @@ def write_report(run: Run, folder: Path) -> list[Analysis]:
     for analysis in find_analyses(run.folder):
         if analysis.state == "current":
             try:
-                sections[analysis] = _section(run, analysis)
+                sections[analysis] = SECTIONS[analysis.name](run.folder / analysis.name)
             except (OSError, ValueError, LookupError, AttributeError, struct.error):
                 analysis = Analysis(analysis.name, "unreadable")
         analyses.append(analysis)
     with run.dataset:
         overview = Overview.of(run)
         inputs = quality.input_rows(run)
-    paragraph = methods_paragraph(run, overview.yearly)
+    paragraph = methods_paragraph(run, overview)
     page = _template().render(
         record=run.record,
         settings=run.settings,
@@ -87,12 +99,6 @@ def _move_project(path: Path, run: Path, home: Path) -> None:
     for layer in project.iter("layer-tree-layer"):
         layer.set("source", way + layer.attrib["source"].removeprefix("."))
     write_xml(project, path)
-
-
-def _section(run: Run, analysis: Analysis) -> Section:
-    """Imported on use, since `simulate` needs none of them."""
-    name = f"{analysis.name}_section"
-    return getattr(import_module(f"{__package__}.{name}"), name)(run.folder / analysis.name)
 
 
 @cache

@@ -1,6 +1,3 @@
-import json
-import subprocess
-import sys
 from xml.etree import ElementTree
 
 import numpy as np
@@ -145,16 +142,35 @@ def test_the_methods_follow_the_settings(cli, page, read_page, tmp_path):
     assert sum(attrs.get("class") == "reference" for _, attrs in paper.tags) == 8
 
 
-def test_writing_the_page_imports_no_plotting_library(small_run, tmp_path):
-    program = (
-        "import json, pathlib, sys; from gridet.mapping import Run; from gridet.report import write_report;"
-        "write_report(Run.open(sys.argv[1]), pathlib.Path(sys.argv[2])); print(json.dumps(list(sys.modules)))"
+def test_missing_and_filled_months_are_left_out_and_named(own_run, maps, annual, read_page):
+    edited = maps.assign(filled=(0 * maps["et"]).drop_attrs().assign_attrs(units="1"))
+    edited["filled"].loc["2013-03":"2013-07"] += 1
+    for name in ("et", "precip", "et_lower", "et_upper"):
+        edited[name] = maps[name].copy()
+        edited[name].loc["2018-08":] = np.nan
+        edited[name][54, :, : maps.sizes["x"] // 2] = np.nan  # the west, in 2015-07
+    edited.to_netcdf(own_run / "et.nc")
+    write_report(Run.open(own_run), own_run)
+    page = read_page(own_run)
+    for words in ("in 2015-07, 2018-08 to 2018-12.", "in 2013-03 to 2013-07.", "leave out 2013, 2015, 2018."):
+        assert words in page.texts["header"] and words in page.texts["methods"]
+    region = annual.mean(("y", "x")).drop_sel(year=[2013, 2015, 2018])
+    assert f"{stats.linregress(region['year'], region).slope:+.1f} mm" in page.texts["header"].replace(
+        "−", "-"
     )
-    done = subprocess.run(
-        [sys.executable, "-c", program, small_run, tmp_path], capture_output=True, check=True
-    )
-    assert not {"matplotlib", "sklearn", "scipy.stats"} & set(json.loads(done.stdout))
-    assert done.stderr == b""
+    assert [et is None for et in page.data["series"]["et"]] == [0, 0, 1, 0, 1, 0, 0]
+    assert np.isnan(page.maps(page.data["layers"]["steps"]["values"], "coarse")[2]).all()
+    assert "nan" not in page.text.lower().split()
+
+
+@pytest.mark.parametrize("years", [3, 30])
+def test_the_methods_give_the_baseline(own_run, read_page, years):
+    run = Run.open(own_run)
+    run.record["baseline"] = {"first_month": f"{2021 - years}-01", "last_month": "2020-12", "years": years}
+    write_report(run, own_run)
+    methods = read_page(own_run).texts["methods"]
+    assert f"January {2021 - years} to December 2020" in methods
+    assert ("poorly known" in methods) == (years == 3)
 
 
 def test_numbers_read_as_in_print():

@@ -10,12 +10,16 @@ from gridet.output import write_geotiff, write_netcdf
 from gridet.output.figures import save_figure
 from gridet.output.tables import write_csv
 
+NOTES = "notes.txt"
+
 
 def write_comparison(result: Comparison, folder: Path, figures: str | None = "png") -> None:
     """Write the result of `compare`. `figures` is their format, or None to leave them out."""
     for name in ("scores", "series", "tower_scores", "tower_series"):
         if len(table := getattr(result, name)):
             write_csv(table, folder / f"{name}.csv", step="month", decimals=4)
+    if result.notes:
+        (folder / NOTES).write_text("\n".join([*result.notes, ""]), encoding="utf-8")
     stems = _file_stems(result.scores["reference"])
     for name, maps in result.maps.items():
         write_netcdf(maps, folder / f"{stems[name]}.nc")

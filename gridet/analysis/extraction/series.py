@@ -12,8 +12,8 @@ from gridet.analysis.extraction.rows import Convert, feature_names, refuse_too_m
 from gridet.errors import InputError
 from gridet.grid.geometry import Geometry
 from gridet.grid.vectors.features import is_vector, read_features
-from gridet.tables.sites import read_places
 from gridet.tables.settings import TableSettings
+from gridet.tables.sites import read_places
 
 
 def named_points(

@@ -59,8 +59,8 @@ def extract(
     frame, notes = _measured_rows(stack, first, places, annual, most_filled)
     if frame[first.name].isna().all():
         raise InputError(
-            f"{' '.join(notes)} The stack spans {Geometry.of(first).describe()}. Check the years, the places' "
-            "coordinates, and that longitude and latitude are not swapped."
+            f"{' '.join(notes)} The stack spans {Geometry.of(first).describe()}. Check the years, the "
+            "places' coordinates, and that longitude and latitude are not swapped."
         )
     for other in others:
         rows = _measured_rows(stack, other, places, annual, most_filled)[0]

@@ -52,7 +52,8 @@ class RegionalSums:
         if (partly := kept & (cover < LEAST_COVER)).any():
             notes.append(
                 f"Up to {1 - cover[partly].min():.0%} of the area has no value in "
-                f"{spans(dates[partly], 'year')}; the series takes it to depart from its own mean as the rest does."
+                f"{spans(dates[partly], 'year')}; the series takes it to depart from its own mean as "
+                "the rest does."
             )
         in_cells = dates[kept & (self.area_too_filled[0] > 0)]
         return notes + omissions("some cells' trends", "year", [], in_cells, most_filled)

@@ -71,7 +71,7 @@ def _region_forecast(path: Path) -> tuple[str, Table]:
     ends = dict.fromkeys(means["date"].iloc[[0, -1]])
     span = " to ".join(map(month, ends) if times.is_month_start.all() else ends)
     amount = (
-        f"{number(means['forecast'].sum())} mm in all"
+        f"{number(means['forecast'].sum(skipna=False))} mm in all"
         if unit == "mm"
         else f"{rough(means['forecast'].mean())} on average"
     )

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 import xarray as xr
 
+from gridet.analysis.trends.tables import years_with_data
 from gridet.output.tables import read_csv
 from gridet.report.overview import SEASON_NAMES
 from gridet.report.parts import Columns, Section, Table, figures
@@ -25,7 +26,7 @@ MORE_FIGURES = {
 def trend_section(folder: Path) -> Section:
     with xr.open_dataset(folder / "trend.nc", engine="netcdf4") as result:
         name, unit = variable(result.attrs["variable"]), result["average"].attrs["units"]
-        first, last = result["year"].values[[0, -1]]
+        (first, last), left_out = years_with_data(result), result.attrs.get("notes")
     unit = "" if unit in ("", "1") else f" {unit}"
     trends = read_csv(folder / "regional_trends.csv").set_index("period").join(_area_shares(folder))
     annual = trends.loc["annual"]
@@ -45,6 +46,7 @@ def trend_section(folder: Path) -> Section:
             f"{rough(annual['mean_before'])} to {rough(annual['mean_after'])}{unit} "
             f"(Pettitt's test, {p_phrase(annual['change_p'])})."
         )
+    notes += filter(None, [left_out])
     slope = partial(signed, decimals=2 if unit else None)
     columns: Columns = {
         "period": (

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from gridet.analysis.comparison.files import NOTES
 from gridet.output.tables import read_csv
 from gridet.report.parts import SCORE_COLUMNS, Columns, Section, Table, figures
 from gridet.report.wording import number
@@ -25,6 +26,8 @@ def compare_section(folder: Path) -> Section:
     notes = ["The seasonal cycle alone gives a high r, so judge by the r of anomalies."]
     if gridded.any():
         notes[0] += " Gridded products are models too: agreement with them is reassurance, not proof."
+    if (folder / NOTES).exists():
+        notes.append(" ".join((folder / NOTES).read_text(encoding="utf-8").splitlines()))
     columns: Columns = {"reference": ("Reference", str), "start": ("From", str), "end": ("To", str)}
     chosen = {name: SCORE_COLUMNS[name] for name in ("r", "r_anomaly", "rmse", "mae", "bias", "months")}
     caption = (
