@@ -119,7 +119,7 @@ def _has_filled(source: Rasters) -> bool:
     if not (zarr := is_zarr(Path(first))) and not first.lower().endswith(CUBE_SUFFIXES):
         return False
     engine = {"engine": "zarr", "consolidated": False} if zarr else {"engine": "netcdf4"}
-    with xr.open_dataset(first, decode_cf=False, **engine) as layers:  # type: ignore[arg-type]
+    with xr.open_dataset(first, decode_cf=False, **engine) as layers:
         return _has_filled(layers)
 
 

@@ -139,7 +139,7 @@ def _given(source: Any) -> bool:
 def _named(references: References) -> Mapping[str, Rasters]:
     if isinstance(references, Path | str | xr.DataArray | xr.Dataset):
         return named_sources([references])
-    return references if isinstance(references, Mapping) else named_sources(list(references))
+    return dict(references) if isinstance(references, Mapping) else named_sources(list(references))
 
 
 def _measured(
