@@ -6,6 +6,8 @@ import zlib
 from pathlib import Path
 from typing import Any, TypedDict
 
+from gridet.errors import InputError
+
 HIDDEN = ".gridet"
 FORMAT_VERSION = 2
 # Larger files are read again only if their time has changed, as it does in a copy.
@@ -73,7 +75,10 @@ def upgrade_ledger(folder: Path) -> None:
 
 
 def read_json(path: Path) -> dict[str, Any]:
-    return json.loads(path.read_text(encoding="utf-8"))
+    try:
+        return json.loads(path.read_text(encoding="utf-8"))
+    except ValueError as error:
+        raise InputError(f"{path} is damaged ({error}). Delete it, or choose another --out.") from error
 
 
 def write_json(path: Path, content: dict[str, Any]) -> None:
