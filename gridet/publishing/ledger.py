@@ -1,7 +1,6 @@
 """Which command wrote each file of a folder, and whether the file is still as it was written."""
 
 import json
-import statistics
 import zlib
 from pathlib import Path
 from typing import Any, TypedDict
@@ -60,16 +59,17 @@ def upgrade_ledger(folder: Path) -> None:
     older = [entry for entry in ledger.values() if "checksums" not in entry]
     if not older:
         return
-    finished = max(entry["time"] for entry in ledger.values())
-    copied = abs((folder / HIDDEN / "ledger.json").stat().st_mtime - finished) > 2
+    # A copy gives every file a new time, near the ledger's own, and an edit stands out after them.
+    stamped = (folder / HIDDEN / "ledger.json").stat().st_mtime
+    copied = stamped > max(entry["time"] for entry in ledger.values()) + 0.1
     for entry in older:
         found = {name: checksum(folder / name) for name in entry["files"] if (folder / name).exists()}
-        times, latest = {name: each["modified"] / 1e9 for name, each in found.items()}, entry["time"]
-        if copied and found:  # a copy gives every file a new time, and an edit stands out after them
-            copying = 1 + sum(each["size"] for each in found.values()) / SLOWEST_COPY
-            latest = statistics.median_low(times.values()) + copying
+        copying = 1 + sum(each["size"] for each in found.values()) / SLOWEST_COPY
+        latest = stamped + copying if copied else entry["time"]
         entry["checksums"] = {
-            name: found[name] for name in found if times[name] <= latest and not _saved_by_qgis(folder / name)
+            name: each
+            for name, each in found.items()
+            if each["modified"] / 1e9 <= latest and not _saved_by_qgis(folder / name)
         }
     write_ledger(folder, ledger)
 

@@ -1,6 +1,5 @@
 import os
 import shutil
-import time
 from pathlib import Path
 
 import pytest
@@ -137,11 +136,11 @@ def test_a_folder_of_results_never_replaces_or_deletes_an_input(tmp_path, given)
     assert contents(tmp_path) == {"stations.csv": "all years"}
 
 
-@pytest.mark.parametrize("copied", [False, True])
-def test_a_folder_of_version_1_is_replaced_but_for_what_was_edited_later(tmp_path, copied):
+@pytest.mark.parametrize("copied_after", [0, 0.5, 86400])
+def test_a_folder_of_version_1_is_replaced_but_for_what_was_edited_later(tmp_path, copied_after):
     shutil.unpack_archive(Path(__file__).parents[1] / "released/0.2.0.zip", tmp_path)
     run = tmp_path / "run"
-    finished = time.time() if copied else ledger.read_ledger(run)["simulate"]["time"]
+    finished = ledger.read_ledger(run)["simulate"]["time"] + copied_after
     (run / "project.qgs").write_text('<qgis saveDateTime="2026-05-01T10:00:00"/>')
     for path in run.rglob("*"):
         os.utime(path, (finished - 0.1, finished - 0.1))
