@@ -8,11 +8,16 @@ import pandas as pd
 Step = Literal["day", "month", "year"]
 
 _UNITS = {"day": "D", "month": "M", "year": "Y"}
+_FREQUENCIES = {"day": "D", "month": "MS", "year": "YS"}
 
 
 def infer_step(times: Any) -> Step | None:
-    """The step of rising dates, which may have gaps. None for hours, and for composites such as 16 days."""
-    times = pd.DatetimeIndex(times)
+    """The step of dates in any order, with gaps or repeats. None for hours, and for composites of days.
+
+    >>> infer_step(["2001-03-31", "2001-01-31", "2001-02-28"]), infer_step(["2001-01-01", "2001-01-17"])
+    ('month', None)
+    """
+    times = pd.DatetimeIndex(times).unique().sort_values()
     if len(times) == 1:
         return "month" if times[0].is_month_start or times[0].is_month_end else "day"
     gaps = np.diff(times.values) / np.timedelta64(1, "D")
@@ -33,6 +38,21 @@ def period_starts(times: Any, step: Step) -> pd.DatetimeIndex:
 def period_ends(starts: pd.DatetimeIndex, step: Step) -> pd.DatetimeIndex:
     """The first day after each period."""
     return starts + pd.DateOffset(**{f"{step}s": 1})
+
+
+def period_days(starts: pd.DatetimeIndex, step: Step) -> np.ndarray:
+    """The days in each period.
+
+    >>> period_days(every_period("2004-01-15", "2004-03", "month"), "month").tolist()
+    [31, 29, 31]
+    """
+    return (period_ends(starts, step) - starts).days.to_numpy()
+
+
+def every_period(first: Any, last: Any, step: Step) -> pd.DatetimeIndex:
+    """The first day of each period, from the one that holds the date `first` to the one that holds `last`."""
+    start, end = period_starts(pd.DatetimeIndex([first, last]), step)
+    return pd.date_range(start, end, freq=_FREQUENCIES[step], unit="ns")
 
 
 def period_labels(starts: pd.DatetimeIndex, step: Step) -> list[str]:

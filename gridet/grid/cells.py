@@ -2,23 +2,22 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import shapely
 import xarray as xr
 from affine import Affine
+from geopandas import GeoDataFrame
 from pyproj import CRS
 from pyproj.crs import ProjectedCRS
 from pyproj.crs.coordinate_operation import LambertAzimuthalEqualAreaConversion
+from rasterio.features import rasterize
 
 from gridet.errors import InputError
 from gridet.grid.geometry import EARTH_RADIUS, Geometry, parse_crs
 from gridet.grid.settings import WGS84
 from gridet.grid.vectors.boundary import kept_together, outline_in
-
-if TYPE_CHECKING:
-    from geopandas import GeoDataFrame
 
 MAX_CELLS = 5_000_000
 MAX_BOX_CELLS = 25_000_000
@@ -33,13 +32,11 @@ class Grid:
     inside: np.ndarray
 
     @classmethod
-    def from_boundary(cls, boundary: "GeoDataFrame", resolution: float = 5000, crs: Any = None) -> Self:
+    def from_boundary(cls, boundary: GeoDataFrame, resolution: float = 5000, crs: Any = None) -> Self:
         """Square cells of `resolution` metres, by default in an equal-area projection centred on the region.
 
         With a `crs` in degrees, a resolution of at most 1 is in degrees.
         """
-        from rasterio.features import rasterize
-
         if not resolution > 0:
             raise InputError(f"A resolution of {resolution} is not possible. Give metres, such as 5000.")
         crs = _equal_area_crs(boundary) if crs is None else parse_crs(crs)
@@ -117,7 +114,7 @@ class Grid:
         return self.geometry.lon_lat()
 
 
-def _equal_area_crs(boundary: "GeoDataFrame") -> CRS:
+def _equal_area_crs(boundary: GeoDataFrame) -> CRS:
     west, south, east, north = shapely.total_bounds(kept_together(boundary.to_crs(WGS84).geometry.values))
     lon, lat = round(((west + east) / 2 + 180) % 360 - 180, 1), round((south + north) / 2, 1)
     conversion = LambertAzimuthalEqualAreaConversion(float(lat), float(lon))

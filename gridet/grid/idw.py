@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from gridet.compiled import kernel
 
@@ -64,8 +65,6 @@ class InverseDistance:
         return self._nearest(2 * self.neighbours)
 
     def _nearest(self, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        from scipy.spatial import KDTree
-
         count = min(count + self.leave_out, len(self.stations))
         apart, order = KDTree(self.stations).query(self.places, k=list(range(1, count + 1)))
         if self.leave_out:

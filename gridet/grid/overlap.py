@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from gridet.grid.geometry import Geometry, transformer
-from gridet.grid.pieces import Piece
+from gridet.grid.pixel_weights import PixelWeights
 from gridet.grid.polygons import covered, pixel_boxes, window_of
-from gridet.grid.rasters.windows import WINDOW_PIXELS
+from gridet.grid.rasters.lazy import WINDOW_PIXELS
 
 STRAIGHT_METRES = 25_000  # an edge this short stays straight in any projection
 # A cell that looks this wide has been torn by the projection's seam or its far side.
@@ -37,7 +37,7 @@ class Footprints:
             size = np.maximum(self.east - self.west, self.north - self.south)
         self.whole = size < (TORN_DEGREES if source.crs.is_geographic else TORN_METRES)
 
-    def pieces(self, source: Geometry, wanted: np.ndarray | bool = True) -> Iterator[Piece]:
+    def pixel_weights(self, source: Geometry, wanted: np.ndarray | bool = True) -> Iterator[PixelWeights]:
         """Windows of bounded size that between them feed every wanted cell that the source touches.
 
         The weights of a wholly covered cell sum to 1.
@@ -51,7 +51,9 @@ class Footprints:
             )
             yield from self._split(source, turn, *np.nonzero(touched))
 
-    def _split(self, source: Geometry, turn: float, rows: np.ndarray, columns: np.ndarray) -> Iterator[Piece]:
+    def _split(
+        self, source: Geometry, turn: float, rows: np.ndarray, columns: np.ndarray
+    ) -> Iterator[PixelWeights]:
         if not len(rows):
             return
         x = source.columns_at(np.array([self.west[rows, columns], self.east[rows, columns]]) + turn)

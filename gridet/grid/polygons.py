@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gridet.compiled import kernel
-from gridet.grid.pieces import Piece
+from gridet.grid.pixel_weights import PixelWeights
 
 # Of a pixel, or of a polygon that is smaller than one: less is rounding.
 SLIVER = 1e-8
@@ -28,7 +28,7 @@ def window_of(boxes: np.ndarray) -> tuple[slice, slice]:
 
 def covered(
     cells: np.ndarray, edges: np.ndarray, firsts: np.ndarray, boxes: np.ndarray, row_areas: np.ndarray | None
-) -> Piece:
+) -> PixelWeights:
     """The pixels under polygons, each of which is `edges[firsts[i]:firsts[i + 1]]` and feeds `cells[i]`.
 
     An edge is x0, y0, x1, y1 in pixels, and holes run against their shell. A weight is the share of the pixel
@@ -41,7 +41,7 @@ def covered(
     window = rows.start, columns.start, columns.stop - columns.start
     areas = np.empty(0) if row_areas is None else row_areas
     _cover(edges, firsts, boxes, window, areas, steps, starts, indices, weights)
-    return Piece(rows, columns, cells, starts, indices[: starts[-1]], weights[: starts[-1]])
+    return PixelWeights(rows, columns, cells, starts, indices[: starts[-1]], weights[: starts[-1]])
 
 
 @kernel()
@@ -72,8 +72,9 @@ def _cover(
                 _add_edge(x0, y0, x1, y1, height, width, steps)
         sign, area = math.copysign(1.0, area), abs(area)
         least = SLIVER * min(area, 1.0) if area else math.inf
+        plain = weighted = 0.0
         for row in range(height):
-            scale = row_areas[top + row] / row_areas[top + height // 2] / area if len(row_areas) else 1.0
+            scale = row_areas[top + row] if len(row_areas) else 1.0
             line, share = steps[row * (width + 1) : (row + 1) * (width + 1)], 0.0
             first = (top + row - window[0]) * window[2] + left - window[1]
             for column in range(width):
@@ -81,8 +82,11 @@ def _cover(
                 line[column] = 0.0
                 if share > least:
                     indices[count], weights[count] = first + column, share * scale
-                    count += 1
+                    count, plain, weighted = count + 1, plain + share, weighted + share * scale
             line[width] = 0.0
+        if len(row_areas) and weighted:  # so that they add up to the share of the polygon that is covered
+            for entry in range(starts[polygon], count):
+                weights[entry] *= plain / area / weighted
         starts[polygon + 1] = count
 
 

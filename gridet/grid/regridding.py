@@ -8,6 +8,8 @@ import xarray as xr
 
 from gridet.grid.cells import Grid
 from gridet.grid.geometry import Geometry
+from gridet.grid.overlap import Footprints
+from gridet.grid.pixel_weights import sum_pixels
 
 TILE_VALUES = 2**23
 
@@ -43,17 +45,16 @@ def means_and_cover(
     layers: Any, origin: Geometry, target: Geometry, min_cover: float = 0.0
 ) -> tuple[Any, Any]:
     """`area_mean` of (layer, y, x) values, and the share of each cell that valid pixels cover."""
-    from gridet.grid.overlap import Footprints
-    from gridet.grid.pieces import sum_pieces
-
     lazy = hasattr(layers, "dask")
     side = max(int(np.sqrt(TILE_VALUES / max(layers.chunks[0]))), 1) if lazy else max(target.shape)
     bands, strips = (
         [slice(start, min(start + side, size)) for start in range(0, size, side)] for size in target.shape
     )
     tiles = [target.window(band, strip) for band in bands for strip in strips]
-    targets = [(list(Footprints(tile, origin).pieces(origin)), math.prod(tile.shape)) for tile in tiles]
-    sums = sum_pieces(layers, targets, np.result_type(layers.dtype, np.float32))
+    targets = [
+        (list(Footprints(tile, origin).pixel_weights(origin)), math.prod(tile.shape)) for tile in tiles
+    ]
+    sums = sum_pixels(layers, targets, np.result_type(layers.dtype, np.float32))
     maps = [part.reshape(2, len(layers), *tile.shape) for part, tile in zip(sums, tiles, strict=True)]
     rows = [maps[start : start + len(strips)] for start in range(0, len(maps), len(strips))]
     totals, cover = maps[0] if len(maps) == 1 else np.block(rows)

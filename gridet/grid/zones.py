@@ -8,7 +8,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from gridet.grid.geometry import Geometry
-from gridet.grid.pieces import Piece, sum_pieces
+from gridet.grid.pixel_weights import PixelWeights, sum_pixels
 from gridet.grid.polygons import covered, pixel_boxes, window_of
 
 
@@ -59,6 +59,6 @@ def _ring_edges(polygons: NDArray) -> tuple[NDArray, NDArray]:
 def weighted_sums(stack: xr.DataArray, weights: Weights, places: int) -> tuple[NDArray, NDArray]:
     """For each (place, time): the sum of weight times value, and of the weights that met a value."""
     boxes = np.array([weights.row, weights.row + 1, weights.column, weights.column + 1])
-    own = [Piece.of(window_of(boxes), *weights)] if len(weights.place) else []
-    totals, met = np.asarray(sum_pieces(stack.data, [(own, places)], np.float64)[0])
+    own = [PixelWeights.of(window_of(boxes), *weights)] if len(weights.place) else []
+    totals, met = np.asarray(sum_pixels(stack.data, [(own, places)], np.float64)[0])
     return totals.T, met.T

@@ -34,7 +34,7 @@ _TILES = {"tiled": True, "blockxsize": TILE, "blockysize": TILE, "interleave": "
 
 
 def write_geotiff(array: xr.DataArray, path: Path | str, style: Style | None = None) -> Path:
-    """Write (y, x) or (bands, y, x) as float32, and its style to the .qml beside it.
+    """Write an `array` of (y, x) or (bands, y, x) to `path` as float32, and `style` to a .qml beside it.
 
     Bands along `time` or `year` are dated; others are named by their coordinate. Lazy data is streamed.
     """

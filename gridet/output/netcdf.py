@@ -2,16 +2,18 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import netCDF4
 import numpy as np
 import xarray as xr
 from xarray.backends.netCDF4_ import NETCDF4_PYTHON_LOCK
 
 from gridet.grid.georeference import GRID_MAPPING, axes_of, north_up, placement
-from gridet.output.streaming import Region, stream
+from gridet.output.streaming import Region, Writer, stream
 from gridet.variables import VARIABLES
 from gridet.version import __version__
 
@@ -27,42 +29,70 @@ _AXES = {
 
 
 def write_netcdf(dataset: xr.Dataset, path: Path | str, compress: bool = False) -> Path:
-    """Write a CF file, or a Zarr store if `path` ends in .zarr. Lazy variables are streamed.
+    """Write `dataset` as a CF file, or as a Zarr store if `path` ends in .zarr. Returns the path.
 
-    Chunks outside the region take no room. `compress` more than halves a run's maps, at five times the time.
+    Lazy maps are streamed, and chunks outside the region take no room. `compress` more than halves a run's
+    maps, at five times the time.
     """
-    path = Path(path)
-    dataset = _as_cf(dataset)
+    path, dataset = Path(path), _as_cf(dataset)
     if path.suffix == ".zarr":
         _write_zarr(dataset, path)
         return path
-    import netCDF4
-
-    maps = {
-        str(name): array.variable
+    maps = [
+        name
         for name, array in dataset.data_vars.items()
         if array.dims[-2:] == ("y", "x") and array.dtype.kind in "fiu"
-    }
-    rest = dataset.drop_vars(list(maps)).compute()
+    ]
+    dataset.update(dataset.drop_vars(maps).compute())
+    # Small chunks follow the region's outline, and serve maps and time series alike.
+    side = 16 if dataset.sizes.get("y", 0) * dataset.sizes.get("x", 0) <= 256**2 else 32
+    for name in maps:
+        variable = dataset.variables[name]
+        chunks = np.minimum(variable.shape, (TIME_CHUNK,) * (variable.ndim - 2) + (side, side))
+        variable.encoding |= {"chunksizes": tuple(chunks), "zlib": compress, "complevel": int(compress)}
     try:
-        # xarray's readers hold this lock too. It is never held while a block is computed.
-        with NETCDF4_PYTHON_LOCK:
-            file = netCDF4.Dataset(path, "w")
-        try:
-            with NETCDF4_PYTHON_LOCK:
-                rest.dump_to_store(xr.backends.NetCDF4DataStore(file, mode="w", lock=False))
-                targets = [_create(file, name, dataset[name], compress) for name in maps]
-                _list_loose_coordinates(file, dataset)
-            writers = [partial(_write_block, target, _chunk_side(dataset)) for target in targets]
-            stream([variable.data for variable in maps.values()], writers)
-        finally:
-            with NETCDF4_PYTHON_LOCK:
-                file.close()
+        _write_file(dataset, path, _MapWriter(maps, side))
     except RuntimeError as error:
         if not str(error).startswith("NetCDF"):
             raise
         raise OSError(f"{error}; the disk may be full") from error
     return path
+
+
+@dataclass
+class _MapWriter:
+    """Takes each variable that xarray has encoded and created, and keeps the `maps` to be streamed.
+
+    `to_netcdf` would store the chunks outside the region too, half as much again for a round basin, and have
+    a cluster's workers share one HDF5 file.
+    """
+
+    maps: list[Any]
+    side: int
+    arrays: list[Any] = field(default_factory=list)
+    writers: list[Writer] = field(default_factory=list)
+
+    def add(self, source: Any, target: Any) -> None:
+        if target.variable_name in self.maps:
+            self.arrays.append(source)
+            self.writers.append(partial(_write_block, target, self.side))
+        else:
+            target[...] = source
+
+
+def _write_file(dataset: xr.Dataset, path: Path, writer: _MapWriter) -> None:
+    # xarray's readers hold this lock too. It is never held while a block is computed.
+    with NETCDF4_PYTHON_LOCK:
+        file = netCDF4.Dataset(path, "w")
+    try:
+        with NETCDF4_PYTHON_LOCK:
+            dataset.dump_to_store(xr.backends.NetCDF4DataStore(file, mode="w", lock=False), writer=writer)
+            for name in writer.maps:
+                file[name].set_var_chunk_cache(size=2**22)
+        stream(writer.arrays, writer.writers)
+    finally:
+        with NETCDF4_PYTHON_LOCK:
+            file.close()
 
 
 def _as_cf(dataset: xr.Dataset) -> xr.Dataset:
@@ -133,38 +163,6 @@ def _plain(attributes: Mapping[Any, Any]) -> dict[str, Any]:
         if value is not None:
             plain[str(key)] = value
     return plain
-
-
-def _chunk_side(dataset: xr.Dataset) -> int:
-    """Small chunks follow the region's outline, and serve maps and time series alike."""
-    return 16 if dataset.sizes["y"] * dataset.sizes["x"] <= 256**2 else 32
-
-
-def _create(file: Any, name: str, array: xr.DataArray, compress: bool) -> Any:
-    for dim, size in array.sizes.items():
-        if dim not in file.dimensions:
-            file.createDimension(dim, size)
-    side = _chunk_side(array.to_dataset(name=name))
-    chunks = np.minimum(array.shape, (TIME_CHUNK,) * (array.ndim - 2) + (side, side))
-    fill = np.nan if array.dtype.kind == "f" else array.encoding.get("_FillValue")
-    packing = {"compression": "zlib", "complevel": 1} if compress else {}
-    target = file.createVariable(name, array.dtype, array.dims, chunksizes=chunks, fill_value=fill, **packing)
-    target.setncatts(
-        array.attrs
-        | {"coordinates": " ".join(map(str, sorted(array.coords.keys() - set(array.dims), key=str)))}
-    )
-    target.set_auto_maskandscale(False)
-    target.set_var_chunk_cache(size=2**22)
-    return target
-
-
-def _list_loose_coordinates(file: Any, dataset: xr.Dataset) -> None:
-    """xarray lists in a global attribute the coordinates that no variable used when it wrote them."""
-    if "coordinates" in file.ncattrs():
-        used = {name for array in dataset.data_vars.values() for name in array.coords}
-        loose = [name for name in file.getncattr("coordinates").split() if name not in used]
-        file.delncattr("coordinates")
-        file.setncatts({"coordinates": " ".join(loose)} if loose else {})
 
 
 def _write_block(target: Any, side: int, region: Region, block: np.ndarray) -> None:

@@ -4,7 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import dask.array
+import dask.threaded
 import numpy as np
+from dask.array.core import slices_from_chunks
+from dask.base import get_scheduler
+from dask.delayed import delayed
 
 Region = tuple[slice, ...]
 Writer = Callable[[Region, np.ndarray], None]
@@ -22,10 +27,6 @@ def stream(arrays: Sequence[Any], writers: Sequence[Writer]) -> None:
             write(tuple(slice(0, size) for size in array.shape), np.asarray(array))
     if not lazy:
         return
-    import dask.array
-    import dask.threaded
-    from dask.base import get_scheduler
-
     scheduler = get_scheduler()
     client = getattr(scheduler, "__self__", None)
     if hasattr(client, "nthreads"):
@@ -54,8 +55,6 @@ def _stream_from_cluster(client: Any, lazy: list[tuple[Any, Writer]]) -> None:
 
     Only a few places are asked for at a time: the workers would otherwise outrun the disk and fill up.
     """
-    from dask.array.core import slices_from_chunks
-    from dask.delayed import delayed
     from distributed import as_completed
 
     places: dict[tuple[int, ...], list[tuple[Any, Region, Writer]]] = {}

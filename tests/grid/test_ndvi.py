@@ -194,3 +194,20 @@ def test_layers_after_the_baseline_change_no_earlier_month(cube, grid):
         at_place = sample_ndvi(series[:count], [108], [39], months[:count], baseline=(2001, 2002))
         assert [flat(ndvi, grid)[15], at_place[15].item()] == pytest.approx([CYCLE[3]] * 2)
         assert ndvi.attrs["filled_months"] == ["2002-04"]
+
+
+def test_gimms_3g_counts_half_months_through_the_year_in_an_attribute(cube, grid, tmp_path):
+    for first in (1, 7):
+        halves = cube(np.repeat(CYCLE[first - 1 :][:6], 2) * 1e4, first + np.arange(12) / 2, "ndvi")
+        halves.round().astype("int16").to_dataset().assign_attrs(Year=2001).to_netcdf(
+            tmp_path / f"{first}.nc4"
+        )
+    np.testing.assert_allclose(flat(read_ndvi(tmp_path, grid, MONTHS[:12]), grid), CYCLE, atol=1e-4)
+
+
+def test_noaa_star_counts_weeks(tif, grid, tmp_path):
+    for week in range(1, 53):
+        tif(f"n/VHP.G04.C07.j01.P2001{week:03}.SM.SMN.tif", week / 100)
+    daily = pd.Series(np.repeat(np.arange(1, 53), 7) / 100, pd.date_range("2001", periods=364))
+    found = flat(read_ndvi(tmp_path / "n", grid, MONTHS[:12]), grid)
+    np.testing.assert_allclose(found, daily.resample("MS").mean(), rtol=1e-5)

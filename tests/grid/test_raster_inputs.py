@@ -198,3 +198,17 @@ def test_objects_serve_as_files_do(tif, grid):
         for form in (dataset, dataset["band_data"]):
             np.testing.assert_allclose(read_elevation(form, grid), read_elevation(path, grid), rtol=1e-5)
             assert sample_elevation(form, 108.02, 39.02) == sample_elevation(path, 108.02, 39.02)
+
+
+def test_a_folder_of_chirps_cogs(tif, grid, tmp_path):
+    for month in (1, 2, 3):
+        tif(f"rain/chirps-v3.0.2004.{month:02}.cog", 10 * month)
+    np.testing.assert_allclose(read_rain(tmp_path / "rain", grid, MONTHS).max(["y", "x"]), [10, 20, 30], 1e-5)
+
+
+def test_per_cent_of_water_need_not_reach_100_and_classes_are_no_per_cent(tif, grid):
+    lake = np.zeros((30, 40))
+    lake[10:20, 10:30] = 1
+    xr.testing.assert_equal(read_mask(tif("a.tif", 97 * lake), grid), read_mask(tif("b.tif", lake), grid))
+    with pytest.raises(InputError, match="not a water mask"):
+        read_mask(tif("c.tif", 30 + 70 * lake * (np.arange(40) < 14)), grid)

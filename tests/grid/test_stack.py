@@ -228,8 +228,8 @@ def test_a_run_folder_is_its_stack(tmp_path, tif, name):
     [({}, (3, 5, 36)), ({"chunksizes": (1, 36, 36)}, (1, 36, 36)), ({"chunksizes": (3, 9, 9)}, (3, 14, 14))],
 )
 def test_chunks_follow_the_way_that_the_file_is_stored(tmp_path, monkeypatch, encoding, first):
-    for module in ("stack", "windows"):
-        monkeypatch.setattr(f"gridet.grid.{module}.CHUNK_VALUES", 600)
+    for module in ("stack", "lazy"):
+        monkeypatch.setattr(f"gridet.grid.rasters.{module}.CHUNK_VALUES", 600)
     world().to_netcdf(tmp_path / "a.nc", encoding={"et": encoding})
     stack = open_stack(tmp_path / "a.nc")
     assert stack.data.chunksize == first

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from gridet.disk import batches
 from gridet.physics.years import calendar_means
@@ -35,8 +36,6 @@ def fill_from_neighbours(values: Any, inside: np.ndarray) -> None:
             if not gaps.any() or gaps.all():
                 continue
             if known_gaps is None or not np.array_equal(gaps, known_gaps):
-                from scipy.spatial import KDTree
-
                 known_gaps, valid = gaps, np.flatnonzero(~gaps)
                 nearest = valid[KDTree(places[valid]).query(places[gaps])[1]]
             layer[gaps] = layer[nearest]

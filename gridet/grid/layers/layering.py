@@ -10,6 +10,7 @@ import pandas as pd
 
 from gridet.errors import InputError
 from gridet.grid.geometry import transformer
+from gridet.grid.rasters.advice import TagError
 from gridet.grid.rasters.naming import MONTH_NAMES, calendar_months, extreme_in
 from gridet.grid.rasters.opening import describe
 from gridet.grid.rasters.source import Source
@@ -71,7 +72,7 @@ def single_map(sources: Sequence[Source]) -> Layering:
     """One layer, perhaps in tiles."""
     for source in sources:
         if len(source.labels) > 1:
-            raise InputError(f"{source.name} has {len(source.labels)} layers, and one is needed. Set `band`.")
+            raise TagError(f"{source.name} has {len(source.labels)} layers, and one is needed.", "band")
     return _undated(sources, None, ["the same place"], [0] * len(sources))
 
 
@@ -103,7 +104,7 @@ def series(sources: Sequence[Source], period: RunPeriod, repeat: bool) -> Layeri
         _refuse_lacking(name, held, period.required)
     reference = _reference_months(held, period, repeat)
     months = period.months.union(reference)
-    days, span = timeline.ends - timeline.starts, (own[0], own[-1])
+    days, span = timeline.days, (own[0], own[-1])
     return Layering(
         "time", months, timeline.shares(months), timeline.periods, days, span, months.isin(reference)
     )
@@ -124,16 +125,18 @@ def _refuse_lacking(name: str, held: pd.DatetimeIndex, required: pd.DatetimeInde
         first, last = max(held[0], required[0]), min(held[-1], required[-1])
         years = first.year + (first.month > 1 + SPARE_MONTHS), last.year - (last.month < 12 - SPARE_MONTHS)
         shorten = f"Use --years {years[0]}-{years[1]}, give" if years[0] <= years[1] else "Give"
-        raise InputError(
+        raise TagError(
             f"{name} covers {held[0]:%Y-%m} to {held[-1]:%Y-%m}, but the run needs {required[0]:%Y-%m} to "
-            f"{required[-1]:%Y-%m}. {shorten} files for those years, or set repeat = true among its settings "
-            "to fill them with its mean seasonal cycle."
+            f"{required[-1]:%Y-%m}. {shorten} files for those years, or fill them with its mean seasonal "
+            "cycle.",
+            "repeat = true",
         )
     years = pd.Series(required.isin(held), required.year).groupby(level=0).agg(["any", "size"])
     if len(empty := years.index[~years["any"] & (years["size"] > SPARE_MONTHS)]):
-        raise InputError(
-            f"{name} has nothing for {', '.join(map(str, empty))}. Give files for those years, or set "
-            "repeat = true among its settings to fill them with its mean seasonal cycle."
+        raise TagError(
+            f"{name} has nothing for {', '.join(map(str, empty))}. Give files for those years, or fill them "
+            "with its mean seasonal cycle.",
+            "repeat = true",
         )
 
 

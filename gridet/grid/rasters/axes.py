@@ -3,19 +3,24 @@
 import re
 from collections.abc import Mapping
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
+import cftime
 import numpy as np
 import pandas as pd
+import xarray as xr
 from pyproj import CRS
 from pyproj.exceptions import CRSError
 
 from gridet.errors import InputError
 from gridet.grid.geometry import Geometry, crs_from_text
+from gridet.grid.rasters.naming import years_in
 from gridet.grid.rasters.source import missing_crs
 from gridet.grid.settings import WGS84
 
-Variables = Mapping[Any, Any]
+# For each dimension that runs east or north: "x" or "y", and the variable with its coordinates.
+Axes = dict[Any, tuple[str, Any]]
 
 _DEGREES = {"x": ("lon", "longitude", "long", "lons"), "y": ("lat", "latitude", "lats")}
 _PLAIN = {
@@ -24,14 +29,15 @@ _PLAIN = {
 }
 _DEGREE_UNITS = {"x": re.compile(r"degrees?[_ ]?e", re.I), "y": re.compile(r"degrees?[_ ]?n", re.I)}
 _TIME_NAMES = ("time", "valid_time", "date", "t")
+_HALF_MONTHS = np.arange(1, 13, 0.5)
 _MAPPING_NAMES = ("spatial_ref", "crs")
 _WKT_KEYS = ("crs_wkt", "spatial_ref", "esri_pe_string", "proj4", "proj4text", "epsg_code")
 
 
-def find_axes(variables: Variables) -> dict[str, tuple[str, str]]:
-    """For each dimension that runs east or north: "x" or "y", and the variable with its coordinates."""
-    axes: dict[str, tuple[str, str]] = {}
-    for name, variable in variables.items():
+def find_axes(dataset: xr.Dataset) -> Axes:
+    """By the names, standard names and units of the dataset's coordinates."""
+    axes: Axes = {}
+    for name, variable in dataset.variables.items():
         if len(variable.dims) != 1 or (variable.dims[0] in axes and name != variable.dims[0]):
             continue
         words = {
@@ -46,9 +52,10 @@ def find_axes(variables: Variables) -> dict[str, tuple[str, str]]:
 
 
 def read_geometry(
-    variables: Variables, attrs: Mapping[str, Any], x_name: str, y_name: str, crs: str | None, name: str
+    dataset: xr.Dataset, attrs: Mapping[str, Any], x_name: str, y_name: str, crs: str | None, name: str
 ) -> tuple[Geometry, int]:
     """The pixels, and the stored column that comes first: a region across the seam is stored in two parts."""
+    variables = dataset.variables
     x, y = (_values(variables[axis]) for axis in (x_name, y_name))
     stated = str(attrs.get("grid_mapping", "")).partition(":")[0]
     mapping: Mapping[str, Any] = next(
@@ -80,8 +87,9 @@ def read_geometry(
     return Geometry.from_centres(wkt, x, y, steps), first
 
 
-def read_times(variables: Variables, dim: str | None, name: str) -> np.ndarray | None:
+def read_times(dataset: xr.Dataset, dim: str | None, name: str) -> np.ndarray | None:
     """Dates along `dim`, or the file's single date. Where there are bounds, each period's start."""
+    variables = dataset.variables
     along = [
         key
         for key in (dim, *_TIME_NAMES)
@@ -90,12 +98,18 @@ def read_times(variables: Variables, dim: str | None, name: str) -> np.ndarray |
     if not along:
         return None
     variable = variables[along[0]]
-    values, units = np.atleast_1d(variable[...]), str(variable.attrs.get("units", ""))
+    values, units = np.atleast_1d(variable.values), str(variable.attrs.get("units", ""))
     bounds = variable.attrs.get("bounds")
     if bounds in variables and variables[bounds].shape == (len(values), 2):
-        edges = np.asarray(variables[bounds][...])
+        edges = variables[bounds].values
         if edges.dtype == values.dtype and ((edges[:, 0] <= values) & (values <= edges[:, 1])).all():
             values = edges[:, 0]
+    if "since" not in units and values.dtype.kind in "fi" and np.isin(values, _HALF_MONTHS).all():
+        # GIMMS NDVI3g counts 1, 1.5, 2 and on, through the year in an attribute or in the file's name.
+        years = years_in(str(dataset.attrs.get("Year", "")).removesuffix(".0")) or years_in(Path(name).stem)
+        if len(years) == 1 and (values % 1).any():
+            months = np.datetime64(f"{years[0]}-01") + (values.astype(int) - 1)
+            return (months.astype("datetime64[D]") + np.where(values % 1, 15, 0)).astype("datetime64[s]")
     try:
         return _decode_times(values, units, str(variable.attrs.get("calendar", "standard")), str(along[0]))
     except (ValueError, OverflowError, TypeError, AttributeError) as error:
@@ -106,6 +120,7 @@ def read_times(variables: Variables, dim: str | None, name: str) -> np.ndarray |
 
 
 def _decode_times(values: np.ndarray, units: str, calendar: str, axis: str) -> np.ndarray | None:
+    """xarray leaves out months since a date, dates written as numbers, and 30 February of model calendars."""
     if values.dtype.kind == "M":
         if np.isnat(values).any():
             raise ValueError("a time is missing")
@@ -116,8 +131,6 @@ def _decode_times(values: np.ndarray, units: str, calendar: str, axis: str) -> n
         months = np.floor(values * (12 if step.lower().startswith("year") else 1) + 1e-3).astype(int)
         return (np.datetime64(f"{year:04}-{month:02}") + months).astype("datetime64[s]")
     if since:
-        import cftime
-
         values = cftime.num2date(values, units, calendar.lower())
     if len(values) and hasattr(values[0], "month"):
         months = np.array([(date.year - 1970) * 12 + date.month - 1 for date in values], "datetime64[M]")
@@ -132,7 +145,7 @@ def _decode_times(values: np.ndarray, units: str, calendar: str, axis: str) -> n
 
 
 def _values(variable: Any) -> np.ndarray:
-    values = np.asarray(variable[...])
+    values = variable.values
     if "scale_factor" in variable.attrs:
         values = values * variable.attrs["scale_factor"] + variable.attrs.get("add_offset", 0)
     return values if values.dtype.kind == "f" else values.astype(float)

@@ -1,17 +1,23 @@
 """Gridded variables of NetCDF files, Zarr stores and xarray objects."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import xarray as xr
+from scipy.io import netcdf_file
+from xarray.backends import NetCDF4DataStore
+from xarray.backends.netCDF4_ import NETCDF4_PYTHON_LOCK
 
 from gridet.errors import InputError
-from gridet.grid.rasters.axes import Variables, find_axes, read_geometry, read_times
-from gridet.grid.rasters.containers import open_container
+from gridet.grid.rasters.advice import TagError
+from gridet.grid.rasters.axes import Axes, find_axes, read_geometry, read_times
+from gridet.grid.rasters.files import is_zarr, unreadable
 from gridet.grid.rasters.naming import extreme_in
-from gridet.grid.rasters.source import Layout, Packing, Source, block_layout
+from gridet.grid.rasters.source import ARRAY, Layout, Packing, Source, block_layout
 from gridet.grid.settings import RasterSettings
 from gridet.settings import suggestion
 
@@ -24,53 +30,45 @@ _STORAGE_ATTRIBUTES = {
 
 @dataclass(frozen=True)
 class Cube:
-    """One variable, read as (layer, y, x). `holder` is a file's address, or the variable itself."""
+    """An undecoded variable whose `dims` are layer, y and x. `store` is its NetCDF file, if it has one.
 
-    holder: Any
-    variable: str
-    layer_dim: str | None
-    y_dim: str
-    x_dim: str
+    `first_column` is the stored column that lies farthest west.
+    """
+
+    name: str
+    variable: xr.Variable
+    dims: tuple[str, str, str]
     first_column: int
     dtype: np.dtype
+    store: NetCDF4DataStore | None
 
     def __call__(self, layers: Sequence[int], rows: slice, columns: slice) -> np.ndarray:
-        if isinstance(self.holder, str):
-            with open_container(self.holder) as variables:
-                return self._read(variables[self.variable], np.asarray(layers), rows, columns)
-        return self._read(self.holder, np.asarray(layers), rows, columns).copy()
+        with _reading(self.name, self.store):
+            return np.array(self.window(np.asarray(layers), rows, columns))
 
-    def arranged(self) -> Any:
-        """The whole of a variable in memory or on dask, without computing it."""
-        everything = slice(None)
-        return self._arrange(self.holder.dims, self.holder[self._key(self.holder, *[everything] * 3)].data)
-
-    def _read(self, variable: Any, layers: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
-        run = slice(layers.min(), layers.max() + 1)
-        key = self._key(variable, run, rows, slice(None) if self.first_column else columns)
-        values = self._arrange(variable.dims, np.asarray(variable[key]))
-        if not np.array_equal(layers, np.arange(run.start, run.stop)):
-            values = values[layers - run.start]
-        return values[..., columns] if self.first_column else values
-
-    def _key(self, variable: Any, layers: slice, rows: slice, columns: slice) -> tuple[Any, ...]:
-        parts = {self.layer_dim: layers, self.y_dim: rows, self.x_dim: columns}
-        return tuple(parts.get(dim, 0) for dim in variable.dims)
-
-    def _arrange(self, dims: Sequence[str], values: Any) -> Any:
-        wanted = [dim for dim in (self.layer_dim, self.y_dim, self.x_dim) if dim]
-        kept = [dim for dim in dims if dim in wanted]
-        values = values.transpose([kept.index(dim) for dim in wanted])
-        values = (values if self.layer_dim else values[None]).astype(self.dtype, copy=False)
-        return np.roll(values, -self.first_column, -1) if self.first_column else values
+    def window(self, layers: np.ndarray | slice, rows: slice, columns: slice) -> Any:
+        """Stored values as (layer, y, x): on dask if the variable is."""
+        key = dict(zip(self.dims, (layers, rows, slice(None) if self.first_column else columns), strict=True))
+        part = self.variable.isel(key, missing_dims="ignore")
+        part = part if part.chunks else part.compute()  # xarray is slow to transpose what is still on disk
+        values = part.set_dims(self.dims).data.astype(self.dtype, copy=False)
+        return np.roll(values, -self.first_column, -1)[..., columns] if self.first_column else values
 
 
 def open_cube(address: str, names: Sequence[str], settings: RasterSettings) -> list[Source]:
     """The variable that `settings` states, else the first of `names` or the only one there is."""
-    with open_container(address) as variables:
-        axes = find_axes(variables)
-        chosen = _choose(address, variables, axes, names, settings.variable)
-        return [_describe(address, address, variables, axes, key, settings) for key in chosen]
+    with _reading(address, None):
+        if is_zarr(Path(address)):
+            dataset = xr.open_zarr(address, chunks=None, decode_cf=False, consolidated=False)
+            return _sources(address, dataset, names, settings)
+        with NETCDF4_PYTHON_LOCK:
+            store = NetCDF4DataStore.open(address, lock=False)
+    with _reading(address, store):
+        # Not `open_dataset`: it reads text variables, such as ERA5's `expver`, and the NetCDF library then
+        # crashes if the caller has the same file open.
+        dataset = xr.Dataset(store.get_variables(), attrs=store.get_attrs())
+        _refuse_if_cut_short(address, store.format, dataset)
+        return _sources(address, dataset, names, settings, store)
 
 
 def array_sources(
@@ -80,22 +78,47 @@ def array_sources(
     if isinstance(data, xr.DataArray):
         settings = settings.model_copy(update={"variable": None})
         data = data.to_dataset(name=data.name if data.name and data.name not in data.coords else "values")
-    name, variables = "The array", data.variables
-    axes = find_axes(variables)
-    chosen = _choose(name, variables, axes, names, settings.variable)
-    return [_describe(name, variables[key], variables, axes, key, settings) for key in chosen]
+    return _sources(ARRAY, data, names, settings)
+
+
+@contextmanager
+def _reading(name: str, store: NetCDF4DataStore | None) -> Iterator[None]:
+    """HDF5 is not thread-safe, so take xarray's own lock. No file stays open, for users may replace it."""
+    try:
+        with ExitStack() as held:
+            if store is not None:
+                held.enter_context(NETCDF4_PYTHON_LOCK)
+                held.enter_context(closing(store))
+            yield
+    except (OSError, RuntimeError, ValueError, KeyError) as error:
+        if name == ARRAY or isinstance(error, InputError):
+            raise
+        raise unreadable(name, getattr(error, "strerror", None) or error) from error
+
+
+def _refuse_if_cut_short(address: str, kind: str, dataset: xr.Dataset) -> None:
+    """The NetCDF library reads the lost end of a classic file as zeros. SciPy's reader notices it."""
+    if kind in ("NETCDF3_CLASSIC", "NETCDF3_64BIT_OFFSET"):
+        with Path(address).open("rb") as file:
+            netcdf_file(file, mmap=True).close()
+    elif kind.startswith("NETCDF3") and Path(address).stat().st_size < dataset.nbytes:
+        raise ValueError("it is smaller than its header promises")
+
+
+def _sources(
+    name: str, dataset: xr.Dataset, names: Sequence[str], settings: RasterSettings, store: Any = None
+) -> list[Source]:
+    axes = find_axes(dataset)
+    chosen = _choose(name, dataset, axes, names, settings.variable)
+    return [_describe(name, dataset, axes, key, settings.crs, store) for key in chosen]
 
 
 def _choose(
-    name: str,
-    variables: Variables,
-    axes: dict[str, tuple[str, str]],
-    names: Sequence[str],
-    stated: str | None,
+    name: str, dataset: xr.Dataset, axes: Axes, names: Sequence[str], stated: str | None
 ) -> list[str]:
     maps = [
-        key
-        for key, variable in variables.items()
+        str(key)
+        for key, variable in dataset.variables.items()
         if sorted(axes[dim][0] for dim in variable.dims if dim in axes) == ["x", "y"]
     ]
     if not maps:
@@ -104,92 +127,73 @@ def _choose(
             "regrid a swath or curvilinear grid first, with `gdalwarp` or `cdo remapcon`."
         )
     for wanted in [stated] if stated else names:
-        found = [key for key in maps if key == wanted] or [
-            key for key in maps if key.lower() == wanted.lower()
-        ]
-        if found:
-            return found[:1]
+        if found := [key for key in maps if key.lower() == wanted.lower()]:
+            return [wanted if wanted in found else found[0]]
     if stated:
         raise InputError(f"{name} has no gridded variable '{stated}'. {suggestion(stated, maps)}")
     maps = [key for key in maps if key.lower() not in ("lon", "lat", "longitude", "latitude")] or maps
     similar = [key for key in maps if any(len(word) > 2 and word.lower() in key.lower() for word in names)]
-    deep = [key for key in maps if len(variables[key].dims) > 2]
-    for options in (similar or maps, deep):
-        if len(options) == 1 or (
-            "ndvi" in names and sorted(extreme_in(key) or "" for key in options) == ["max", "min"]
-        ):
+    for options in (similar or maps, [key for key in maps if dataset.variables[key].ndim > 2]):
+        extremes = sorted(extreme_in(key) or "" for key in options)
+        if len(options) == 1 or ("ndvi" in names and extremes == ["max", "min"]):
             return options
-    raise InputError(f"{name} holds several variables: {', '.join(maps)}. State the variable to read.")
+    raise TagError(f"{name} holds several variables: {', '.join(maps)}. State the one to read.", "variable")
 
 
-def _describe(
-    name: str,
-    holder: Any,
-    variables: Variables,
-    axes: dict[str, tuple[str, str]],
-    key: str,
-    settings: RasterSettings,
-) -> Source:
-    variable = variables[key]
-    sizes = dict(zip(variable.dims, variable.shape, strict=True))
-    x_dim, y_dim = sorted((dim for dim in sizes if dim in axes), key=axes.__getitem__)
-    others = [dim for dim in sizes if dim not in axes]
+def _describe(name: str, dataset: xr.Dataset, axes: Axes, key: str, crs: str | None, store: Any) -> Source:
+    variable = dataset.variables[key]
+    x_dim, y_dim = sorted((str(dim) for dim in variable.dims if dim in axes), key=axes.__getitem__)
+    others = [str(dim) for dim in variable.dims if dim not in axes]
     if 0 in variable.shape:
         raise InputError(f"{name}: '{key}' is empty. Download or export it again.")
-    if len(long := [dim for dim in others if sizes[dim] > 1]) > 1:
+    if len(long := [dim for dim in others if variable.sizes[dim] > 1]) > 1:
         raise InputError(
             f"{name}: '{key}' runs along {' and '.join(long)} as well as x and y. "
             "Save it with time as its only other axis."
         )
-    dated = {dim: read_times(variables, dim, name) for dim in long or (*others, None)}
+    dated = {dim: read_times(dataset, dim, name) for dim in long or (*others, None)}
     layer_dim = next((dim for dim in dated if dated[dim] is not None), next(iter(dated)))
-    count = sizes.get(layer_dim, 1)
-    labels = np.asarray(variables[layer_dim][...]) if long and layer_dim in variables else [key] * count
+    count = variable.sizes.get(layer_dim, 1)
+    named = long and dated[layer_dim] is None and layer_dim in dataset.variables
     attrs = {"grid_mapping": variable.encoding.get("grid_mapping"), **variable.attrs}
-    geometry, first = read_geometry(variables, attrs, axes[x_dim][1], axes[y_dim][1], settings.crs, name)
-    dtype = np.dtype(variable.dtype).newbyteorder("=")
-    packing = _packing(attrs, dtype)
-    if str(attrs.get("_Unsigned")).lower() == "true" and dtype.kind == "i":
-        dtype = np.dtype(f"u{dtype.itemsize}")
-        packing = Packing(
-            packing.scale, packing.offset, tuple(fill % 256**dtype.itemsize for fill in packing.fills)
-        )
+    geometry, first_column = read_geometry(dataset, attrs, axes[x_dim][1], axes[y_dim][1], crs, name)
+    unsigned = str(attrs.get("_Unsigned")).lower() == "true" and variable.dtype.kind == "i"
+    dtype = np.dtype(f"u{variable.dtype.itemsize}") if unsigned else variable.dtype.newbyteorder("=")
+    maps = variable.isel({dim: 0 for dim in others if dim != layer_dim})
     return Source(
         name=name,
         variable=key,
         geometry=geometry,
-        fetch=Cube(holder, key, layer_dim, y_dim, x_dim, first, dtype),
+        fetch=Cube(name, maps, (layer_dim or "layer", y_dim, x_dim), first_column, dtype, store),
         dtype=dtype,
-        packing=packing,
-        labels=tuple(map(str, labels)) if dated[layer_dim] is None else (key,) * count,
+        packing=_packing(attrs, dtype, unsigned),
+        labels=tuple(map(str, dataset.variables[layer_dim].values)) if named else (key,) * count,
         times=dated[layer_dim],
         attrs={word: value for word, value in attrs.items() if word not in _STORAGE_ATTRIBUTES},
         layout=_layout(variable, y_dim, x_dim, count),
     )
 
 
-def _layout(variable: Any, y_dim: str, x_dim: str, count: int) -> Layout:
-    chunks = dict(zip(variable.dims, variable.encoding.get("chunks") or (), strict=False))
-    if not chunks:
-        return "rows" if variable.dims.index(y_dim) < variable.dims.index(x_dim) else "tiles"
-    return block_layout(chunks[y_dim], chunks[x_dim], count)
+def _layout(variable: xr.Variable, y_dim: str, x_dim: str, count: int) -> Layout:
+    if chunks := variable.encoding.get("preferred_chunks"):
+        return block_layout(chunks.get(y_dim, 0), chunks.get(x_dim, 0), count)
+    return "rows" if variable.dims.index(y_dim) < variable.dims.index(x_dim) else "tiles"
 
 
-def _packing(attrs: dict[str, Any], dtype: np.dtype) -> Packing:
+def _packing(attrs: dict[str, Any], dtype: np.dtype, unsigned: bool) -> Packing:
     def numbers(*keys: str) -> list[Any]:
         values = [value for key in keys for value in np.ravel(attrs.get(key, ()))]
-        return [value for value in values if isinstance(value, np.number)]
+        return [
+            value.astype(dtype) if unsigned and value.dtype.kind == "i" else value
+            for value in values
+            if isinstance(value, np.number)
+        ]
 
-    scale, offset = (
-        float((numbers(key) or [default])[0]) for key, default in (("scale_factor", 1), ("add_offset", 0))
-    )
+    scale, offset = float([*numbers("scale_factor"), 1][0]), float([*numbers("add_offset"), 0][0])
     limits = numbers("valid_range") or numbers("valid_min", "valid_max")
     # Producers often give the range of unpacked values, which says nothing about the stored ones.
     trusted = dtype.kind in "iu" and len(limits) == 2 and limits[0].dtype == dtype and limits[1] > 100
     fills = tuple(map(float, numbers("_FillValue", "missing_value")))
     return Packing(
-        None if scale == 1 else scale,
-        offset,
-        fills,
-        (float(limits[0]), float(limits[1])) if trusted else None,
+        None if scale == 1 else scale, offset, fills, tuple(map(float, limits)) if trusted else None
     )

@@ -1,4 +1,4 @@
-"""Which files a user means by a folder, a glob or a zip. Light to import: tables come this way too."""
+"""Which files a user means by a folder, a glob or a zip."""
 
 import glob
 import os
@@ -11,7 +11,7 @@ from typing import Any
 from gridet.errors import InputError
 from gridet.publishing import FINISH_MARK, recover
 
-IMAGE_SUFFIXES = (".tif", ".tiff", ".gtiff", ".img", ".asc", ".bil", ".hgt")
+IMAGE_SUFFIXES = (".tif", ".tiff", ".gtiff", ".cog", ".img", ".asc", ".bil", ".hgt")
 CUBE_SUFFIXES = (".nc", ".nc4", ".nc3", ".cdf", ".netcdf", ".h5", ".hdf5")
 RUN_STACKS = ("et.nc", "et.zarr")
 
@@ -50,6 +50,11 @@ def raster_addresses(rasters: Path | str | Iterable[Path | str], word: str) -> l
     return list(dict.fromkeys(addresses))
 
 
+def is_run_stack(address: str) -> bool:
+    """Whether these are the maps of a finished run."""
+    return Path(address).name in RUN_STACKS and Path(address).with_name(FINISH_MARK).is_file()
+
+
 def is_zarr(path: Path) -> bool:
     return path.is_dir() and any((path / name).exists() for name in ("zarr.json", ".zgroup"))
 
@@ -76,7 +81,7 @@ def _expand(path: Path, word: str) -> list[str]:
     else:
         recover(path)
         for name in RUN_STACKS:
-            if (path / FINISH_MARK).is_file() and (path / name).exists():
+            if is_run_stack(str(path / name)) and (path / name).exists():
                 return [str(path / name)]
         members = sorted(member.relative_to(path) for member in path.rglob("*"))
         chosen = _rasters(members, (*IMAGE_SUFFIXES, *CUBE_SUFFIXES, ".zarr"), word)

@@ -36,6 +36,7 @@ _DATES = [
 ]
 _LONE_YEAR = re.compile(_YEAR + _END + "(?!k?m(?![a-z]))")
 _PKU = re.compile(r"pku_gimms.*_(\d{4})(\d\d)0([12])(?!\d)")
+_STAR_WEEK = re.compile(r"(?<![a-z])vh[a-z]*\..*\.p(\d{4})0([0-5]\d)(?!\d)")
 # Composites in a year, and the days between them.
 _DAYS_APART = {23: 16, 46: 8}
 
@@ -49,6 +50,8 @@ def date_in(name: str) -> tuple[np.datetime64, Step] | None:
     name = name.lower()
     if half := _PKU.search(name):  # its last two digits count half months, not days
         name = f"{half[1]}{half[2]}{'ab'[int(half[3]) - 1]}"
+    if week := _STAR_WEEK.search(name):  # NOAA STAR counts weeks from 1 January
+        return np.datetime64(f"{week[1]}-01-01") + 7 * (int(week[2]) - 1), "day"
     matches = (match for pattern in _DATES for match in pattern.finditer(name))
     for match in sorted(matches, key=lambda match: match.start()):
         try:

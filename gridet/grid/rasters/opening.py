@@ -15,6 +15,7 @@ from gridet.grid.rasters.images import open_image
 from gridet.grid.rasters.naming import dates_of_layers
 from gridet.grid.rasters.source import Source
 from gridet.grid.settings import RasterSettings
+from gridet.units import parse_water_unit
 
 Rasters = Path | str | Iterable[Path | str] | xr.DataArray | xr.Dataset
 
@@ -63,10 +64,17 @@ def _restate(source: Source, geometry: Geometry, settings: RasterSettings) -> So
     if times is None and count == 1 and path.parent.name.isdecimal():
         last_word = path.stem.replace("-", "_").rpartition("_")[2]
         times = dates_of_layers(f"{path.parent.name}/{last_word}", count)
+    unit = settings.unit or source.attrs.get("units")
+    if (
+        not settings.unit
+        and source.attrs.get("GRIB_stepType") == "avgad"
+        and parse_water_unit(str(unit)) == (1000, None)
+    ):
+        unit = "m/day"  # ERA5's monthly files say so: each value is the mean of daily totals
     return replace(
         source,
         geometry=geometry,
-        packing=source.packing.restated(settings),
+        packing=source.packing.restated(settings, str(unit)),
         times=None if times is None else times.astype("datetime64[s]"),
-        attrs=source.attrs | ({"units": settings.unit} if settings.unit else {}),
+        attrs=source.attrs | ({"units": unit} if unit else {}),
     )

@@ -1,5 +1,6 @@
 """One raster file, whatever its format: where it lies, what its layers are, and how to read a window."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
@@ -8,40 +9,56 @@ import numpy as np
 
 from gridet.errors import InputError
 from gridet.grid.geometry import Geometry
-from gridet.grid.rasters.windows import series_tiles
+from gridet.grid.rasters.advice import TagError
+from gridet.grid.rasters.lazy import series_tiles
 from gridet.grid.settings import RasterSettings
 
 Layout = Literal["maps", "rows", "tiles"]
 Fetch = Callable[[Sequence[int], slice, slice], np.ndarray]
 
-# No quantity that gridet reads takes these values, so they are missing even where no tag says so.
-USUAL_FILLS = (-9999.0, -32767.0, -32768.0)
+# Codes that mean no data even where no tag says so. MOD16 marks towns, water and the like by the last seven
+# numbers of its integers. With an offset, every integer but the least may be a value.
+_LEAST = (-32767.0, -32768.0)
+_HIGHEST = (*range(32761, 32768), *range(65529, 65536))
+_CODES = (*_LEAST, -9999.0, -99_999.0)
+_UNSCALED_CODES = (-999.0, -9999.9)
+_HIGH_CODES = (*_HIGHEST, 99_999.0)
+_UNSCALED_HIGH_CODES = (9999.0, *(code / 10 for code in _HIGHEST))
 HUGE = 1e19
+ARRAY = "The array"  # the name in messages of data that a Python caller holds
 
 
 @dataclass(frozen=True)
 class Packing:
-    """How stored numbers become values. `scale` is None where neither the file nor the user gives one."""
+    """How stored numbers become values. `scale` is None where neither the file nor the user gives one.
+
+    `fills` and the `valid` range are stored numbers, and `limits` is the range of possible values.
+    """
 
     scale: float | None = None
     offset: float = 0.0
     fills: tuple[float, ...] = ()
-    valid: tuple[float, float] | None = None
+    valid: tuple[float, ...] | None = None
+    limits: tuple[float, float] | None = None
 
-    def restated(self, settings: RasterSettings) -> Self:
-        """With whatever the user states in place of the tags."""
-        return replace(
+    def restated(self, settings: RasterSettings, unit: str) -> Self:
+        """With whatever the user states in place of the tags, and the codes that no value in `unit` takes."""
+        packing = replace(
             self,
             scale=self.scale if settings.scale is None else settings.scale,
             offset=self.offset if settings.offset is None else settings.offset,
             fills=self.fills if settings.fill is None else (settings.fill,),
         )
+        codes = _LEAST if packing.offset else _CODES + _UNSCALED_CODES * (packing.scale is None)
+        if not packing.offset and not re.match(r"pa\b|k?j", unit.lower()):  # pressure and energy run so high
+            codes += _HIGH_CODES + _UNSCALED_HIGH_CODES * (packing.scale is None)
+        return replace(packing, fills=(*packing.fills, *codes))
 
     def decode(self, stored: np.ndarray, dtype: Any = np.float32) -> np.ndarray:
         """Values, with NaN where they are missing. Where nothing changes, they are `stored` itself."""
         with np.errstate(over="ignore"):
             values = stored.astype(dtype, copy=False)
-            fills = np.array([*self.fills, *USUAL_FILLS]).astype(dtype)
+            fills = np.array(self.fills).astype(dtype)
         low, high = (limit.reduce(values, None, initial=np.nan) for limit in (np.fmin, np.fmax))
         least, most = self.valid or (-HUGE, HUGE)
         fills, beyond = fills[(fills >= low) & (fills <= high)], low < least or high > most
@@ -55,6 +72,9 @@ class Packing:
             values *= self.scale
         if self.offset:
             values += self.offset
+        ends = np.array([low, high]) * (1 if self.scale is None else self.scale) + self.offset
+        if self.limits and (ends.min() < self.limits[0] or ends.max() > self.limits[1]):
+            values = np.where((values < self.limits[0]) | (values > self.limits[1]), np.nan, values)
         return values
 
 
@@ -82,9 +102,10 @@ class Source:
             return
         x, y = self.geometry.x, self.geometry.y
         if max(np.abs(x).max(), np.abs(y).max()) > 720:
-            raise InputError(
+            raise TagError(
                 f"{self.name} claims to be in degrees, but has coordinates such as ({x[0]:.0f}, {y[0]:.0f}). "
-                "State its true crs, such as EPSG:32649."
+                "State its true crs, such as EPSG:32649.",
+                "crs",
             )
         if np.abs(y).max() > 90.5:
             raise InputError(
@@ -92,9 +113,14 @@ class Source:
                 "latitude look swapped. Save it again with longitude as x and latitude as y."
             )
 
+    @property
+    def precision(self) -> np.dtype:
+        """The type of its values: float32, unless a Python caller's array has more."""
+        return np.result_type(self.dtype if self.name == ARRAY else np.float32, np.float32)
+
     def read(self, layers: Sequence[int], rows: slice, columns: slice) -> np.ndarray:
-        """A window as float32 (layer, y, x), in stored order, which the caller may change."""
-        return self.packing.decode(self.fetch(layers, rows, columns))
+        """A window's values as (layer, y, x), in stored order, which the caller may change."""
+        return self.packing.decode(self.fetch(layers, rows, columns), self.precision)
 
 
 def block_layout(height: int, width: int, count: int) -> Layout:
@@ -103,7 +129,4 @@ def block_layout(height: int, width: int, count: int) -> Layout:
 
 
 def missing_crs(name: str) -> InputError:
-    return InputError(
-        f"{name} has no coordinate system. State its crs in the settings (EPSG:4326 for longitude and "
-        "latitude), or assign one with `gdal_edit -a_srs` or, in QGIS, Assign Projection."
-    )
+    return TagError(f"{name} has no coordinate system. State it: EPSG:4326 is longitude and latitude.", "crs")

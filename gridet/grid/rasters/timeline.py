@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from gridet.errors import InputError
+from gridet.grid.rasters.advice import TagError
 from gridet.grid.rasters.opening import describe
 from gridet.grid.rasters.source import Source
-from gridet.timesteps import Step, infer_step, period_ends, period_starts
+from gridet.timesteps import Step, every_period, infer_step, period_ends, period_starts
 
 LONGEST_COMPOSITE_DAYS = 20
 
@@ -35,9 +36,10 @@ class Timeline:
         refuse_repeats(sources, periods, [str(day) for day in times.astype("datetime64[D]")])
         stamps = pd.DatetimeIndex(times)
         if not 1700 < stamps[0].year <= stamps[-1].year < 2250:
-            raise InputError(
+            raise TagError(
                 f"{describe(sources)} is dated {stamps[0].year} to {stamps[-1].year}. "
-                "Correct the units of its time axis, or give the date of its first layer as `start`."
+                "Correct the units of its time axis, or state the date of its first layer.",
+                "start",
             )
         if len(times) > 1 and np.diff(times).min() < np.timedelta64(21, "h"):
             raise InputError(
@@ -57,9 +59,14 @@ class Timeline:
         return pd.DatetimeIndex(self.starts.astype("datetime64[D]").astype("datetime64[ns]"))
 
     @property
+    def days(self) -> np.ndarray:
+        """The length of each period."""
+        return self.ends - self.starts
+
+    @property
     def months(self) -> pd.DatetimeIndex:
         """Every month from the first period's to the last one's."""
-        return pd.date_range(*period_starts(self.dates[[0, -1]], "month"), freq="MS", unit="ns")
+        return every_period(self.dates[0], self.dates[-1], "month")
 
     def shares(self, months: pd.DatetimeIndex) -> np.ndarray:
         """The share of each month's days that each period covers, as (month, period)."""
@@ -99,10 +106,12 @@ def _times(source: Source) -> np.ndarray:
             f"{source.name} has no date. Give a stack with a time axis, or images with dates in their names, "
             "as in et_2014-07.tif."
         )
-    raise InputError(
+    raise TagError(
         f"{source.name} has {len(source.labels)} layers without dates. Name each band by its date (2014-07), "
-        "put the years in the file's name (et_2001_2020.tif), or set `start` to the first date. "
-        "If the bands hold different quantities, set `band`."
+        "put the years in the file's name (et_2001_2020.tif), or state the first date. If the bands "
+        "hold different quantities, read one.",
+        "start",
+        "band",
     )
 
 
@@ -118,7 +127,11 @@ def _composite_periods(stamps: pd.DatetimeIndex) -> tuple[np.ndarray, np.ndarray
     if usual <= LONGEST_COMPOSITE_DAYS and (
         (gaps == usual).mean() > 0.85 or (stamps.day_of_year % 8 == 1).all()
     ):
-        return days, days + np.append(np.where(gaps <= 1.3 * usual, gaps, usual), usual).astype(int)
+        # Products that start again each January cut a year's last composite short.
+        again = (stamps.day_of_year % usual == 1).all() and 365 % usual > 0
+        lengths = np.minimum(usual, 366 + stamps.is_leap_year - stamps.day_of_year if again else usual)
+        followed = np.append(gaps <= 1.3 * usual, False)
+        return days, days + np.where(followed, np.append(gaps, 0), lengths).astype(int)
     months = period_starts(stamps, "month")
     _, first, index, counts = np.unique(months, return_index=True, return_inverse=True, return_counts=True)
     parts = np.maximum(counts[index], int(np.median(counts)))

@@ -12,12 +12,14 @@ from gridet.disk import batches
 from gridet.errors import InputError
 from gridet.grid.cells import Grid
 from gridet.grid.geometry import Geometry, transformer
-from gridet.grid.layers.gathering import Gathered, gather
+from gridet.grid.layers.averaging import CellMeans, average
 from gridet.grid.layers.holes import fill_from_neighbours, fill_in_time
 from gridet.grid.layers.layering import Layering
+from gridet.grid.overlap import Footprints
+from gridet.grid.rasters.advice import TagError
+from gridet.grid.rasters.lazy import lazy_maps, series_tiles
 from gridet.grid.rasters.opening import describe
 from gridet.grid.rasters.source import Source
-from gridet.grid.rasters.windows import lazy_windows, series_tiles
 from gridet.grid.settings import WGS84
 from gridet.variables import VARIABLES
 
@@ -27,25 +29,23 @@ LEAST_VALID_CELLS = 0.7
 LEAST_VALID_VALUES = 0.3
 
 
-def gather_on_grid(sources: Sequence[Source], layering: Layering, grid: Grid, **options: Any) -> Gathered:
-    """Area means for the cells inside the region, in order. `options` go to `gather`."""
-    from gridet.grid.overlap import Footprints
-
+def means_on_grid(sources: Sequence[Source], layering: Layering, grid: Grid, **options: Any) -> CellMeans:
+    """Area means for the cells inside the region, in order. `options` go to `average`."""
     footprints: dict[str, Footprints] = {}
     rank = np.cumsum(grid.inside) - 1
 
-    def pieces_of(source: Geometry) -> Iterable[Any]:
+    def windows_of(source: Geometry) -> Iterable[Any]:
         if source.wkt not in footprints:
             footprints[source.wkt] = Footprints(grid.geometry, source)
-        for piece in footprints[source.wkt].pieces(source, grid.inside):
-            yield replace(piece, cells=rank[piece.cells])
+        for window in footprints[source.wkt].pixel_weights(source, grid.inside):
+            yield replace(window, cells=rank[window.cells])
 
-    return gather(sources, layering, int(grid.inside.sum()), pieces_of, **options)
+    return average(sources, layering, int(grid.inside.sum()), windows_of, **options)
 
 
-def require_cover(sources: Sequence[Source], gathered: Gathered, grid: Grid) -> None:
+def require_cover(sources: Sequence[Source], means: CellMeans, grid: Grid) -> None:
     """Refuse a raster whose extent leaves out part of the region."""
-    share = gathered.reached.mean()
+    share = means.reached.mean()
     if share >= LEAST_REACHED:
         return
     lon, lat, geometry = grid.lon[grid.inside], grid.lat[grid.inside], sources[0].geometry
@@ -61,7 +61,7 @@ def require_cover(sources: Sequence[Source], gathered: Gathered, grid: Grid) -> 
     )
 
 
-def finish(
+def filled_maps(
     variable: str,
     sources: Sequence[Source],
     layering: Layering,
@@ -82,10 +82,11 @@ def finish(
     in_span = layering.in_span
     coverage = float(valid_maps[in_span].mean())
     if valid_cells.mean() < LEAST_VALID_CELLS or not _enough_maps(valid_maps, layering):
-        raise InputError(
+        raise TagError(
             f"{describe(sources)} has only {int(coverage * 100)}% of the values that the run needs, "
             f"in {int(valid_cells.mean() * 100)}% of the region's cells. Give a fuller raster, state its "
-            "true `fill` if the no-data tag is wrong, or leave water out with a mask."
+            "true fill if the no-data tag is wrong, or leave water out with --mask.",
+            "fill",
         )
     title, notes = VARIABLES[variable].long_name, [*layering.notes, *notes]
     if valid_maps.min() < 1:
@@ -114,7 +115,7 @@ def finish(
         )
     read = partial(_spread, values, np.where(grid.inside, np.cumsum(grid.inside).reshape(grid.shape) - 1, -1))
     if layering.dim == "time":
-        data = lazy_windows(read, (maps, *grid.shape), series_tiles(maps))
+        data = lazy_maps(read, (maps, *grid.shape), series_tiles(maps))
     else:
         data = read(np.arange(maps), slice(None), slice(None))
     if layering.dim is None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+import dask.array
 import numpy as np
 
 from gridet.compiled import kernel
@@ -14,8 +15,8 @@ CACHED_VALUES = 2**18
 
 
 @dataclass(frozen=True, eq=False)
-class Piece:
-    """A window of a raster and the `cells` that it feeds.
+class PixelWeights:
+    """A window of a raster, and the weight of its pixels in each of the `cells` that it feeds.
 
     Cell i takes the entries from `starts[i]` to `starts[i + 1]`: `indices` into the window, with `weights`.
     """
@@ -56,35 +57,33 @@ class Piece:
         return sums
 
 
-def sum_pieces(layers: Any, targets: Sequence[tuple[Sequence[Piece], int]], dtype: Any) -> list[Any]:
-    """`Piece.sums` of `layers` (layer, y, x) over all of each target's pieces, for its number of cells.
+def sum_pixels(layers: Any, targets: Sequence[tuple[Sequence[PixelWeights], int]], dtype: Any) -> list[Any]:
+    """`PixelWeights.sums` of `layers` (layer, y, x) over each target's windows, for its number of cells.
 
     On dask, a sum splits over chunks: each is reduced where it lies, and those under no weight are not read.
     """
     if not hasattr(layers, "dask"):
         return [
             _add_up(
-                [_sums(piece, layers[:, piece.rows, piece.columns], dtype) for piece in pieces],
+                [_sums(window, layers[:, window.rows, window.columns], dtype) for window in windows],
                 (2, len(layers), cells),
                 dtype,
             )
-            for pieces, cells in targets
+            for windows, cells in targets
         ]
-    import dask.array
-
-    used = [piece for pieces, _ in targets for piece in pieces]
-    rows, columns = _around([piece.rows for piece in used]), _around([piece.columns for piece in used])
-    window = layers[:, rows, columns]
-    blocks, results = window.to_delayed(), []
-    edges = np.cumsum([rows.start, *window.chunks[1]]), np.cumsum([columns.start, *window.chunks[2]])
-    for pieces, cells in targets:
+    used = [window for windows, _ in targets for window in windows]
+    rows, columns = _around([window.rows for window in used]), _around([window.columns for window in used])
+    needed = layers[:, rows, columns]
+    blocks, results = needed.to_delayed(), []
+    edges = np.cumsum([rows.start, *needed.chunks[1]]), np.cumsum([columns.start, *needed.chunks[2]])
+    for windows, cells in targets:
         parts = [
             (dask.delayed(part, traverse=False), blocks[:, down, across])
-            for piece in pieces
-            for down, across, part in _split(piece, *edges)
+            for window in windows
+            for down, across, part in _split(window, *edges)
         ]
         runs = []
-        for run, count in enumerate(window.chunks[0]):
+        for run, count in enumerate(needed.chunks[0]):
             sums = [dask.delayed(_sums)(part, chunks[run], dtype) for part, chunks in parts]
             total = dask.delayed(_add_up)(sums, (2, count, cells), dtype)
             runs.append(dask.array.from_delayed(total, (2, count, cells), dtype))
@@ -98,20 +97,22 @@ def _around(spans: list[slice]) -> slice:
     )
 
 
-def _split(piece: Piece, rows: np.ndarray, columns: np.ndarray) -> Iterator[tuple[int, int, Piece]]:
-    """The part of a piece on each chunk that it meets, where `rows` and `columns` are the chunks' edges."""
-    entries = piece.entries()
+def _split(
+    window: PixelWeights, rows: np.ndarray, columns: np.ndarray
+) -> Iterator[tuple[int, int, PixelWeights]]:
+    """The part of a window on each chunk that it meets, where `rows` and `columns` are the chunks' edges."""
+    entries = window.entries()
     chunks = (rows.searchsorted(entries[1], "right") - 1) * len(columns)
     chunks += columns.searchsorted(entries[2], "right") - 1
     order = np.argsort(chunks, kind="stable")
     for members in np.split(order, np.flatnonzero(np.diff(chunks[order], prepend=-1)))[1:]:
         down, across = divmod(chunks[members[0]], len(columns))
-        window = slice(*rows[down : down + 2]), slice(*columns[across : across + 2])
-        yield down, across, Piece.of(window, *(part[members] for part in entries))
+        chunk = slice(*rows[down : down + 2]), slice(*columns[across : across + 2])
+        yield down, across, PixelWeights.of(chunk, *(part[members] for part in entries))
 
 
-def _sums(piece: Piece, values: np.ndarray, dtype: Any) -> tuple[np.ndarray, np.ndarray]:
-    return piece.cells, piece.sums(values, dtype)
+def _sums(window: PixelWeights, values: np.ndarray, dtype: Any) -> tuple[np.ndarray, np.ndarray]:
+    return window.cells, window.sums(values, dtype)
 
 
 def _add_up(parts: list[tuple[np.ndarray, np.ndarray]], shape: tuple[int, ...], dtype: Any) -> np.ndarray:

@@ -8,10 +8,10 @@ import numpy as np
 from pyproj import Geod
 
 from gridet.grid.geometry import Geometry, transformer
-from gridet.grid.layers.gathering import Gathered, gather
+from gridet.grid.layers.averaging import CellMeans, average
 from gridet.grid.layers.layering import Layering
+from gridet.grid.rasters.lazy import WINDOW_PIXELS
 from gridet.grid.rasters.source import Source
-from gridet.grid.rasters.windows import WINDOW_PIXELS
 from gridet.grid.settings import WGS84
 
 # Every pixel this near is tried; farther out, ever fewer.
@@ -48,12 +48,12 @@ class Neighbourhoods:
         return np.nan_to_num(found) * weights, np.where(np.isnan(found), 0, weights)
 
 
-def gather_at_places(
+def values_at_places(
     sources: Sequence[Source], layering: Layering, lon: Any, lat: Any, reach: float, **options: Any
-) -> Gathered:
-    """Values at places, from no farther than `reach` km. `options` go to `gather`."""
+) -> CellMeans:
+    """Values at places, from no farther than `reach` km. `options` go to `average`."""
     lon, lat = (np.atleast_1d(np.asarray(axis, float)) for axis in (lon, lat))
-    return gather(
+    return average(
         sources, layering, len(lon), lambda source: _neighbourhoods(source, lon, lat, reach), **options
     )
 

@@ -20,7 +20,7 @@ FILES_PER_TASK = 24
 
 
 @dataclass
-class Gathered:
+class CellMeans:
     """Means as (map, cell), NaN where nothing was valid, and the weight of the valid pixels in each.
 
     `reached` marks the cells within a source's extent; `ranges` has each source's least and most.
@@ -32,39 +32,39 @@ class Gathered:
     ranges: dict[Source, tuple[float, float]] = field(default_factory=dict)
 
 
-def gather(
+def average(
     sources: Sequence[Source],
     layering: Layering,
     cells: int,
-    pieces_of: Callable[[Geometry], Iterable[Any]],
+    windows_of: Callable[[Geometry], Iterable[Any]],
     prepare: Prepare | None = None,
     least_share: float = 0.0,
-) -> Gathered:
+) -> CellMeans:
     """Weighted means over each cell and each map's layers.
 
-    `pieces_of` gives windows with `rows`, `columns`, `pixels`, `cells` and `sums`. `prepare` may change
+    `windows_of` gives windows with `rows`, `columns`, `pixels`, `cells` and `sums`. `prepare` may change
     the values of a source's layers as they are read. A cell needs `least_share` of the layers to have a mean.
     """
     maps = len(layering.shares)
     totals, weights = spilling_zeros((maps, cells)), spilling_zeros((maps, cells))
-    result = Gathered(totals, weights, np.zeros(cells, bool))
+    result = CellMeans(totals, weights, np.zeros(cells, bool))
     groups: dict[Any, list[tuple[Source, np.ndarray]]] = {}
     for source, slots in zip(sources, layering.slots, strict=True):
         groups.setdefault(source.geometry.key, []).append((source, slots))
     slots_each = int(np.count_nonzero(layering.shares, axis=1).max())
 
-    def add(piece: Any, group: _Group, batch: slice) -> list[tuple[Source, float, float]]:
-        total, weight, ranges = _sum_layers(piece, group, layering.shares[batch], prepare)
-        totals[batch, piece.cells] += total
-        weights[batch, piece.cells] += weight
+    def add(window: Any, group: _Group, batch: slice) -> list[tuple[Source, float, float]]:
+        total, weight, ranges = _sum_layers(window, group, layering.shares[batch], prepare)
+        totals[batch, window.cells] += total
+        weights[batch, window.cells] += weight
         return ranges
 
     for members in groups.values():
         group, most = _Group.of(members), max(FILES_PER_TASK * maps // len(members), 1)
-        for piece in pieces_of(members[0][0].geometry):
-            result.reached[piece.cells] = True
-            parts = batches(maps, max(piece.pixels, len(piece.cells)) * slots_each, most)
-            for source, low, high in chain.from_iterable(thread_map(partial(add, piece, group), parts)):
+        for window in windows_of(members[0][0].geometry):
+            result.reached[window.cells] = True
+            parts = batches(maps, max(window.pixels, len(window.cells)) * slots_each, most)
+            for source, low, high in chain.from_iterable(thread_map(partial(add, window, group), parts)):
                 old = result.ranges.get(source, (np.nan, np.nan))
                 result.ranges[source] = (float(np.fmin(old[0], low)), float(np.fmax(old[1], high)))
     _divide(totals, weights, layering, least_share)
@@ -90,20 +90,20 @@ class _Group:
 
 
 def _sum_layers(
-    piece: Any, group: _Group, shares: np.ndarray, prepare: Prepare | None
+    window: Any, group: _Group, shares: np.ndarray, prepare: Prepare | None
 ) -> tuple[np.ndarray, np.ndarray, list[tuple[Source, float, float]]]:
     """One window's weighted sums and weights for some maps, and the range of each read."""
-    total, weight = np.zeros((2, len(shares), len(piece.cells)), np.float32)
+    total, weight = np.zeros((2, len(shares), len(window.cells)), np.float32)
     needed, ranges = np.flatnonzero(shares.sum(axis=0)[group.slots]), []
     for owner in np.unique(group.owners[needed]):
         source, own = group.sources[owner], needed[group.owners[needed] == owner]
-        for part in batches(len(own), piece.pixels):
+        for part in batches(len(own), window.pixels):
             slots = group.slots[own[part]]
-            values = source.read(group.layers[own[part]].tolist(), piece.rows, piece.columns)
+            values = source.read(group.layers[own[part]].tolist(), window.rows, window.columns)
             if prepare is not None:
                 values = prepare(source, slots, values)
             ranges.append((source, np.fmin.reduce(values, None), np.fmax.reduce(values, None)))
-            sums, cover = piece.sums(values)
+            sums, cover = window.sums(values)
             for target, layer in zip(*np.nonzero(shares[:, slots]), strict=True):
                 total[target] += shares[target, slots[layer]] * sums[layer]
                 weight[target] += shares[target, slots[layer]] * cover[layer]

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import dask.array
 import numpy as np
 
-# From the numbers of some layers, rows and columns to their float32 values.
+# From the numbers of some layers, rows and columns to their values.
 Read = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 CHUNK_VALUES = 2**22
@@ -15,12 +16,11 @@ CHUNK_VALUES = 2**22
 WINDOW_PIXELS = 2**21
 
 
-def lazy_windows(read: Read, shape: tuple[int, ...], chunks: tuple[int, ...]) -> Any:
-    import dask.array
-
+def lazy_maps(read: Read, shape: tuple[int, ...], chunks: tuple[int, ...], dtype: Any = np.float32) -> Any:
+    """A dask array of `shape` whose slices call `read`. xarray's lazy arrays span one file, not thousands."""
     # With `fancy=False`, dask would read a whole chunk for any slice of it.
-    name, meta = f"windows-{uuid.uuid4().hex}", np.empty((0, 0, 0), np.float32)
-    return dask.array.from_array(_Windows(read, shape), chunks, name=name, meta=meta)
+    name, meta = f"maps-{uuid.uuid4().hex}", np.empty((0, 0, 0), dtype)
+    return dask.array.from_array(_Reader(read, shape, meta.dtype), chunks, name=name, meta=meta)
 
 
 def series_tiles(count: int) -> tuple[int, int, int]:
@@ -31,10 +31,10 @@ def series_tiles(count: int) -> tuple[int, int, int]:
 
 
 @dataclass(frozen=True, eq=False)
-class _Windows:
+class _Reader:
     read: Read
     shape: tuple[int, ...]
-    dtype = np.dtype(np.float32)
+    dtype: np.dtype
     ndim = 3
 
     def __getitem__(self, key: tuple[Any, ...]) -> np.ndarray:
