@@ -146,15 +146,6 @@ def writing(folder, grid, rng):
     tiles = xr.Dataset({name: et + number for number, name in enumerate(names)}).chunk(y=48, x=48).persist()
     theirs = anew(tiles.to_netcdf, path, engine="netcdf4")
     yield Row("A NetCDF file from tiles", anew(write_netcdf, tiles, path), "xarray to_netcdf", theirs)
-    floor = anew(bare_netcdf, values, path, names)
-    yield Row("Floor: netCDF4 alone, the same chunks from memory", floor, "xarray to_netcdf", theirs)
     packing = {name: {"zlib": True, "complevel": 1} for name in names}
     theirs = anew(tiles.to_netcdf, path, engine="netcdf4", encoding=packing)
     yield Row("The same file, compressed", anew(write_netcdf, tiles, path, True), "xarray to_netcdf", theirs)
-
-
-def bare_netcdf(values, path, names):
-    with netCDF4.Dataset(path, "w") as file:
-        dims = [file.createDimension(*pair).name for pair in zip("tyx", values.shape, strict=True)]
-        for name in names:
-            file.createVariable(name, "f4", dims, chunksizes=(24, 16, 16))[:] = values

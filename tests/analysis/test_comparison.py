@@ -128,9 +128,11 @@ def test_an_option_takes_all_the_files_that_follow_it(cli, shared, make_stack, t
     assert pd.read_csv(tmp_path / "out/scores.csv")["months"].tolist() == [24]
 
 
-def test_evaporation_counted_as_negative_is_refused(noisy):
+def test_evaporation_counted_as_negative_is_turned_or_if_unnamed_refused(noisy):
+    era5 = noisy.copy(data=np.full(noisy.shape, -40.0))
+    assert compare(noisy, {"era5": era5}).scores["reference_mean"].iloc[0] == pytest.approx(40)
     with pytest.raises(InputError, match="era5 is -40.* reverse its sign"):
-        compare(noisy, {"era5": noisy.copy(data=np.full(noisy.shape, -40.0))})
+        compare(noisy, {"era5": era5.rename("flux")})
 
 
 def test_two_repeated_months_give_no_anomaly_score(noisy):

@@ -39,15 +39,15 @@ def test_shares_of_cells_equal_shapely(seed, on_edges):
 
 
 def test_means_and_volumes_with_partial_cells(make_stack):
-    stack = make_stack(np.tile([10.0, 50.0], (2, 2, 1)), units="mm/day")
+    stack = make_stack(np.tile([1.0, 5.0], (2, 2, 1)), units="mm/day")
     inside, tiny = shapely.box(100.125, 41.1, 100.625, 41.9), shapely.box(100.6, 41.6, 100.601, 41.601)
     shapes = [inside, tiny, shapely.box(100.5, 41, 101.5, 42), shapely.box(0, 0, 1, 1)]
     frame = extract(stack.chunk(lon=1, time=1), zones=layer(shapes, NAME=["in", "tiny", "half", "away"]))
     january = frame[frame["date"] == "2001-01"].set_index("zone")
-    np.testing.assert_allclose(january["et"], np.array([20, 50, 50, np.nan]) * 31, rtol=1e-6)
+    np.testing.assert_allclose(january["et"], np.array([2, 5, 5, np.nan]) * 31, rtol=1e-6)
     np.testing.assert_allclose(january["coverage"], [1, 1, 0.5, 0])
     area = abs(Geod(ellps="WGS84").geometry_area_perimeter(inside.segmentize(0.01))[0])
-    assert january["volume_m3"]["in"] == pytest.approx(0.62 * area, rel=1e-3)
+    assert january["volume_m3"]["in"] == pytest.approx(0.062 * area, rel=1e-3)
     assert "away" in frame.attrs["notes"][0] and "half (50%)" in frame.attrs["notes"][1]
 
 
@@ -105,7 +105,7 @@ def test_points_come_from_a_zipped_folder_or_a_file_of_several_layers(noisy, tmp
 
 @pytest.mark.parametrize("annual", [False, True])
 def test_only_the_cells_under_the_places_are_read(noisy, tmp_path, monkeypatch, annual):
-    noisy.assign_attrs(units="mm/day").to_netcdf(tmp_path / "et.nc")
+    (noisy / 30).assign_attrs(units="mm/day").to_netcdf(tmp_path / "et.nc")
     sizes, read = [], Source.read
     monkeypatch.setattr(Source, "read", lambda *at: sizes.append((values := read(*at))[0].size) or values)
     extract(tmp_path / "et.nc", points=pd.DataFrame({"lon": [101.7], "lat": [40.7]}), annual=annual)

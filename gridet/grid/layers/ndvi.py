@@ -146,7 +146,7 @@ def _without_masked_zeros(
     masked = zeros_are_masked(np.sum(counts, axis=0))
     if masked:
         means = average(sources, prepare=lambda source, slots, values: np.where(values == 0, np.nan, values))
-    return means, layering.shares[:, slots_with_zeros].any(axis=1) & masked
+    return means, layering.shares @ (slots_with_zeros & masked) > 0
 
 
 def _settle_zeros(

@@ -104,7 +104,7 @@ def _passes(sample: np.ndarray, limit: float, width: float) -> bool:
     if len(beyond) <= 0.01 * len(sample):
         return False
     mostly = len(beyond) > len(within) and len(distinct) > len(np.unique(within))
-    return mostly or np.count_nonzero(distinct < limit + 2 * width) >= FEWEST_DATA
+    return bool(mostly or np.count_nonzero(distinct < limit + 2 * width) >= FEWEST_DATA)
 
 
 def _sample(sources: Sequence[Source], view: View, most: float) -> np.ndarray:
