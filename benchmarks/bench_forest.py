@@ -32,7 +32,7 @@ def fitted(
 
 def maps_of(run: Run, names: tuple[str, ...]) -> np.ndarray:
     """Twelve months from across the record, as (month, cell, feature)."""
-    grids = run.features(run.network.times[::37], names).compute()
+    grids = run.features(run.dataset.indexes["time"][::37], names).compute()
     return np.stack([grids[name].values[:, run.grid.inside] for name in names], axis=-1)
 
 

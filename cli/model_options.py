@@ -24,6 +24,12 @@ model_options = combine(
     ),
     click.option("--window", type=int, metavar="YEARS", help="The length of the running period."),
 )
+year_options = combine(
+    click.option("--years", metavar="A-B", help="The years to write, as 1991-2020. It changes no value."),
+    click.option(
+        "--baseline", metavar="A-B", help="The years that fix the climate. Default: the whole record."
+    ),
+)
 
 
 def model_values(options: dict[str, Any]) -> dict[str, Any]:
@@ -37,4 +43,4 @@ def ndvi_adder(settings: "Config") -> "AddNdvi | None":
         return None
     from gridet.mapping.vegetation import ndvi_at_stations
 
-    return partial(ndvi_at_stations, paths=settings.ndvi, settings=settings.ndvi_raster)
+    return partial(ndvi_at_stations, config=settings)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from gridet_cli.model_options import model_options, model_values
+from gridet_cli.model_options import model_options, model_values, year_options
 from gridet_cli.options import EXISTING, PATH, combine
 from gridet_cli.table_options import table_options, table_values
 
@@ -33,7 +33,7 @@ run_options = combine(
     click.option(
         "--mask", type=EXISTING, help="Open water to leave out: polygons, or a raster where it is 1."
     ),
-    click.option("--years", metavar="A-B", help="As in 1991-2020. Default: all that the stations cover."),
+    year_options,
     click.option("--resolution", type=float, help="Side of a cell in metres. Default: 5000."),
     click.option("--name", help="What to call the region in titles."),
     model_options,

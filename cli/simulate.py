@@ -46,15 +46,12 @@ def _summary(run: "Run", resume: bool) -> list[str]:
     files = [listing(names, 2) for names in run.input_names.values()]
     written = sorted({"".join(name.partition("/")[:2]) for name in published_files(run.folder, "simulate")})
     lines = {
-        "Mean ET": f"{figures['mean_et']:.0f} mm a year, with {figures['mean_precip']:.0f} mm of rain"
-        + (
-            f"; {figures['mean_extra_water']:.0f} mm come from other water"
-            if figures["mean_extra_water"]
-            else ""
-        ),
+        "Mean ET": _mean_et(figures),
         "Trend": trend or "needs three whole years",
         "Map": f"{used['cells']:,} cells of {run.settings.resolution / 1000:g} km, {used['first_month']} to "
         f"{used['last_month']}; {figures['unfamiliar_share']:.0%} of the area is unlike every station",
+        "Baseline": "{first_month} to {last_month}".format(**record["baseline"]),
+        "Missing": _missing(figures["missing_months"]),
         "Inputs": f"{used['stations']} weather series; NDVI is {used['ndvi']} ({', '.join(files)})",
         "Changed": f"{changed_values(run):,} values removed, corrected or filled (see changes.csv)",
         "Estimated": " ".join(record["estimated"].values()),
@@ -65,3 +62,23 @@ def _summary(run: "Run", resume: bool) -> list[str]:
     }
     paragraphs = (wrapped(text, f"  {label:<11}", 13) for label, text in lines.items() if text)
     return [f"Actual ET for {record['title']}", *paragraphs]
+
+
+def _mean_et(figures: dict[str, Any]) -> str:
+    count, other = figures["months_in_mean"], figures["mean_extra_water"]
+    if not count:
+        return ""
+    span = "a year" if count == 12 else f"in {count} month{'s' * (count > 1)}, so no yearly total"
+    text = f"{figures['mean_et']:.0f} mm {span}, with {figures['mean_precip']:.0f} mm of rain"
+    return text + (f"; {other:.0f} mm come from other water" if other >= 0.5 else "")
+
+
+def _missing(shares: dict[str, float]) -> str:
+    if not shares:
+        return ""
+    first, *_, last = [*shares, max(shares)]
+    where = "anywhere" if min(shares.values()) == 1 else f"in up to {max(shares.values()):.0%} of the area"
+    return (
+        f"No rain was measured within reach {where} in {len(shares)} month{'s' * (len(shares) > 1)}, from "
+        f"{first} to {last}. The maps leave them out, and their years have no total."
+    )

@@ -1,12 +1,11 @@
 """`gridet stations`: checked weather and ET at each station."""
 
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import click
 
-from gridet_cli.model_options import model_options, model_values, ndvi_adder
+from gridet_cli.model_options import model_options, model_values, ndvi_adder, year_options
 from gridet_cli.options import EXISTING, PATH, workers_option
 from gridet_cli.table_options import table_options, table_values
 
@@ -17,8 +16,8 @@ DECIMALS = {"day": 3, "month": 4}
 @click.argument("files", nargs=-1, metavar="FILE...")
 @click.option("--out", type=PATH, default="gridet-stations.csv", show_default=True, help="The CSV to write.")
 @click.option("--daily", is_flag=True, help="One row a day, with reference ET, instead of one a month.")
-@click.option("--years", metavar="FIRST-LAST", help="Only these years, as 1991-2020.")
 @click.option("--ndvi", type=EXISTING, multiple=True, help="NDVI rasters, for stations with no ndvi column.")
+@year_options
 @model_options
 @click.option("--config", type=EXISTING, help="A config.toml; options given here win over it.")
 @table_options
@@ -41,8 +40,7 @@ def command(files: tuple[str, ...], out: Path, daily: bool, config: Path | None,
     if not settings.stations:
         raise InputError("No station table is given. Name one: gridet stations FILE.")
     changes_path = out.parent / f"{out.stem}-changes.csv"
-    # Importing dask would add a sixth to a run on one station.
-    with execution(settings.workers) if settings.workers or settings.ndvi else nullcontext():
+    with execution(settings.workers):
         readings = read_stations(list(settings.stations), settings.table)
         inputs = [*readings.files, *settings.ndvi, config, settings.table.sites]
         with (
@@ -53,6 +51,7 @@ def command(files: tuple[str, ...], out: Path, daily: bool, config: Path | None,
                 readings,
                 weather=settings.weather,
                 model=settings.model,
+                baseline=settings.baseline,
                 years=settings.years,
                 daily=daily,
                 add_ndvi=ndvi_adder(settings),

@@ -25,6 +25,7 @@ def command(run: Path, out: Path | None, workers: int | None, **options: Any) ->
 
     The table options describe the --runoff file.
     """
+    from gridet.mapping import Run
     from gridet.output.tables import write_csv
     from gridet.parallel import execution
     from gridet.publishing import publish
@@ -52,6 +53,8 @@ def command(run: Path, out: Path | None, workers: int | None, **options: Any) ->
         "Neither holds the station model's own error, which `gridet calibrate` scores against towers.\n"
         f"The gridding part of the 90% interval covered {scores['coverage'][0]:.0%} of the held-out months."
     )
+    if Run.open(run).settings.saved_forest:
+        click.echo("The forest is the run's borrowed one. If these stations trained it, its scores flatter.")
     if tables["interpolation"].set_index("variable")["estimated"]["precip"]:
         click.echo("All the rain is reanalysis, which is smoother than real rain, so these scores flatter.")
     click.echo(f"\nInterpolation, stations held out\n{tables['interpolation'].to_string(**shown)}")

@@ -7,7 +7,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, field_validator
+import tomlkit
+from pydantic import Field, PrivateAttr, field_validator
+from pydantic_core import to_jsonable_python
 
 from gridet.errors import InputError
 from gridet.forest import ForestSettings
@@ -19,7 +21,8 @@ from gridet.stations import WeatherSettings
 from gridet.tables import TableSettings
 
 FORMAT_VERSION = 1
-PATH_KEYS = ("stations", "boundary", "dem", "ndvi", "rain", "mask", "saved_forest", "out")
+INPUT_KEYS = ("stations", "boundary", "dem", "ndvi", "rain", "mask", "saved_forest")
+PATH_KEYS = (*INPUT_KEYS, "out")
 
 
 class MapSettings(Settings):
@@ -66,7 +69,11 @@ class Config(Settings):
     saved_forest: Path | None = Field(None, description="A forest.npz to apply again, without training.")
     fetched: bool = Field(False, description="Set by `gridet fetch`, so that --region finds these inputs.")
     years: tuple[int, int] | None = Field(
-        None, description='The first and last year, as "1991-2020". Default: all that the stations cover.'
+        None,
+        description='The years to write, as "1991-2020". It changes no value. Default: the whole record.',
+    )
+    baseline: tuple[int, int] | None = Field(
+        None, description='The years that fix the climate, as "1991-2020". Default: the whole record.'
     )
     resolution: float = Field(5000.0, gt=0, description="The side of a cell in metres.")
     crs: str | None = Field(
@@ -93,19 +100,33 @@ class Config(Settings):
     )
     mask_raster: RasterSettings = Field(default_factory=RasterSettings, description="How to read the mask.")
 
+    # Inputs that were given as objects. Their keys hold a name such as "<stations>" in place of a path.
+    _objects: dict[str, Any] = PrivateAttr(default_factory=dict)
+
     @field_validator("stations", "ndvi", "rain", mode="before")
     @classmethod
     def _one_or_many(cls, paths: Any) -> Any:
         return [paths] if isinstance(paths, str | Path) else paths
 
-    @field_validator("years", mode="before")
+    @field_validator("years", "baseline", mode="before")
     @classmethod
     def _years(cls, years: Any) -> tuple[int, int] | None:
         return None if years is None else parse_years(years)
 
     @property
+    def objects(self) -> Mapping[str, Any]:
+        return self._objects
+
+    def source(self, key: str) -> Any:
+        """One of `INPUT_KEYS` as it was given: paths, or an object."""
+        return self._objects[key] if key in self._objects else getattr(self, key)
+
+    def maps_file(self, stem: str) -> str:
+        return f"{stem}.zarr" if self.format == "zarr" else f"{stem}.nc"
+
+    @property
     def title(self) -> str:
-        if self.name or self.boundary is None:
+        if self.name or self.boundary is None or "boundary" in self._objects:
             return self.name or "the region"
         # A file that is just called "boundary" is known by its folder.
         return self.boundary.resolve().parent.name if self.boundary.stem == "boundary" else self.boundary.stem
@@ -133,6 +154,8 @@ def load_config(path: Path | str | None = None, **overrides: Any) -> Config:
 
     Paths in the file are relative to it. An override of `None` or `()` counts as not given.
     """
+    objects = {key: overrides[key] for key in INPUT_KEYS if not _is_paths(overrides.get(key))}
+    overrides |= {key: f"<{key}>" for key in objects}
     values = _merged(_read(Path(path)) if path else {}, overrides)
     if values.get("preset") == "paper":
         paper = {
@@ -141,13 +164,21 @@ def load_config(path: Path | str | None = None, **overrides: Any) -> Config:
             "map": {"features": "paper", "height_aware": False, "neighbours": 48},
         }
         values = _merged(paper, values)
-    return Config.parse(values, str(path) if path else "Settings")
+    config = Config.parse(values, str(path) if path else "Settings")
+    config._objects = objects
+    return config
+
+
+def _is_paths(value: Any) -> bool:
+    entries = value if isinstance(value, list | tuple) else [value]
+    return all(isinstance(entry, str | os.PathLike | None) for entry in entries)
 
 
 def write_config(path: Path, **settings: Any) -> Path:
     """Write a new commented config that holds `settings`, with their paths relative to it."""
+    if objects := load_config(**settings).objects:
+        raise InputError(f"A config names files. Save {' and '.join(objects)} first, and give the path.")
     values = _merged({}, settings)
-    load_config(**values)
 
     def relative(entry: Path | str) -> str:
         whole = Path(entry).absolute()
@@ -173,9 +204,6 @@ def config_text(values: Mapping[str, Any]) -> str:
 
 
 def _commented(group: type[Settings], values: Mapping[str, Any]) -> list[str]:
-    import tomlkit
-    from pydantic_core import to_jsonable_python
-
     lines = []
     for name, field in group.model_fields.items():
         default = field.get_default(call_default_factory=True)

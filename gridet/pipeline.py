@@ -1,4 +1,9 @@
-"""The main job: station table → station model → random forest → interpolated grids → monthly maps."""
+"""The main job.
+
+stations ──────────► weather at places ─┐
+                                        ├─► baseline ─► step the months ─► maps ─► run folder
+DEM, NDVI, rain ───► land at places ────┘
+"""
 
 import tempfile
 from dataclasses import replace
@@ -9,109 +14,116 @@ import xarray as xr
 
 from gridet.config import Config, load_config
 from gridet.errors import InputError
-from gridet.forest import Forest, train_forest
+from gridet.forest import train_forest
 from gridet.mapping import Run
 from gridet.mapping.inputs.reading import Inputs
 from gridet.mapping.land import Land
+from gridet.mapping.model.baseline import Baseline
 from gridet.mapping.model.checkpoints import Checkpoints
 from gridet.mapping.model.daily import daily_reference_et
 from gridet.mapping.model.maps import assemble
-from gridet.mapping.model.months import Painter
-from gridet.mapping.model.training import TrainingRows, cells_to_label, training_rows
-from gridet.mapping.model.uncertainty import Trust
-from gridet.mapping.run.means import Digest
-from gridet.mapping.run.provenance import fingerprint, provenance, write_record
-from gridet.mapping.run.writing import write_station_files
+from gridet.mapping.model.months import GridModel
+from gridet.mapping.model.training import borrowed_forest, cells_to_label, training_rows
+from gridet.mapping.run.provenance import fingerprint, input_files, provenance
+from gridet.mapping.run.writing import RUN_FILES, write_run
 from gridet.mapping.tiles import split
 from gridet.mapping.weather.network import Network
-from gridet.output.netcdf import write_netcdf
 from gridet.parallel import execution
 from gridet.publishing import publish
 from gridet.report import write_report
-from gridet.stations import add_actual_et
+from gridet.stations import add_actual_et, in_years
 
-RUN_FILES = (
-    "run.json",
-    "stations.csv",
-    "changes.csv",
-    "forest.npz",
-    "boundary.geojson",
-    "report.html",
-    "project.qgs",
-)
 LOADED_BYTES = 2**30
 
 
 def simulate(config: Path | str | None = None, *, resume: bool = False, **settings: Any) -> xr.Dataset:
-    """Map monthly actual ET, as `gridet simulate` does, and return the content of et.nc.
+    """Map monthly actual ET, as `gridet simulate` does.
 
-    `settings` are the keys of config.toml, and override the file `config`: for example
-    `simulate(region="imsyrb", years="1991-2018", model={"w": 2.6}, out="run")`. Without `out` no
-    files are kept. With it, maps of over 1 GB come back lazily.
+    Args:
+        config: A config.toml.
+        resume: Go on from a run into `out` that was cut short.
+        **settings: The keys of config.toml, which override the file, as in `simulate(region="imsyrb",
+            years="1991-2018", model={"w": 2.6}, out="run")`. Each input may be a path, or a pandas,
+            geopandas or xarray object. Without `out`, no files are made.
+
+    Returns:
+        The content of et.nc, with depths in mm a month; with `daily=True` also `eto` in mm, on the axis
+        `day`. Maps of over 1 GB that were written to `out` come back lazily. `validate` and `explain_run`
+        take this Dataset.
     """
     chosen = load_config(config, **settings)
-    if chosen.out is None and chosen.scheduler:
+    if chosen.out:
+        run = make_run(chosen, chosen.out, resume)
+        maps = _with_days(run)
+        if maps.nbytes <= LOADED_BYTES:
+            with run.dataset:
+                maps = maps.compute()
+        maps.encoding["run"] = Run.open(chosen.out)
+        return maps
+    if chosen.scheduler:
         raise InputError("With a scheduler, give out= a folder that the workers can reach.")
-    with tempfile.TemporaryDirectory() as scratch:
-        maps = make_run(chosen, chosen.out or Path(scratch), resume).dataset
-        if chosen.out and maps.nbytes > LOADED_BYTES:
-            return maps
-        with maps:
-            return maps.load()
+    with execution(chosen.workers), tempfile.TemporaryDirectory() as scratch:
+        inputs = Inputs.read(chosen)
+        run = compute_run(inputs, provenance(inputs), Checkpoints(Path(scratch))).loaded()
+    maps = _with_days(run)
+    maps.encoding["run"] = run
+    return maps
 
 
 def make_run(config: Config, out: Path, resume: bool = False) -> Run:
     """Write the run folder `out`. With `resume`, finished tiles of the same job are not made again."""
     with execution(config.workers):
         inputs = Inputs.read(config)
-        config, grid = inputs.config, inputs.grid
-        record = provenance(inputs)
-        maps_file = "et.zarr" if config.format == "zarr" else "et.nc"
-        with publish(out, "simulate", (maps_file, *RUN_FILES)) as stage:
+        record, sources = provenance(inputs), [path for _, path in input_files(inputs)]
+        with publish(out, "simulate", (config.maps_file("et"), *RUN_FILES), inputs=sources) as stage:
             checkpoints = Checkpoints.open(out, fingerprint(record), resume)
-            stations = add_actual_et(inputs.monthly, config.model)
-            land = Land.store(inputs, checkpoints.folder)
-            network = Network.of(stations, config.map)
-            network = replace(network, stations=land.with_rain(grid, network.stations))
-
-            rows = training_rows(network, cells_to_label(land, grid, config), config.model, config.seed)
-            forest = _forest(config, rows, checkpoints)
-
-            tiles = split(grid, config.map.tile)
-            painter = Painter(network, land, config.model, Trust.fit(network, config))
-            maps = assemble(inputs, tiles, checkpoints)
-            with execution(scheduler=config.scheduler):
-                reused = checkpoints.paint(painter, forest, tiles, remote=bool(config.scheduler))
-                if config.daily:
-                    write_netcdf(daily_reference_et(inputs, tiles), stage / maps_file.replace("et.", "eto."))
-            with execution(scheduler=config.scheduler if config.format == "zarr" else None):
-                write_netcdf(maps, stage / maps_file)
-
-            digest = Digest.of(maps)
-            digest.write_geotiffs(stage / "geotiff")
-            write_station_files(inputs, stations, network, stage)
-            rows.save(stage / "training.npz")
-            forest_facts = {
-                "trees": forest.tree_count,
-                "features": forest.feature_names,
-                "rows": len(rows.labels),
-            }
-            facts = {"forest": forest_facts, "tiles": {"all": len(tiles), "resumed": reused}}
-            write_record(record | facts | {"summary": digest.summary()}, stage / "run.json")
+            write_run(compute_run(inputs, record, checkpoints), stage)
             write_report(Run.open(stage), stage)
-            checkpoints.hand_over(stage)
+            checkpoints.clear()
     return Run.open(out)
 
 
-def _forest(config: Config, rows: TrainingRows, checkpoints: Checkpoints) -> Forest:
-    if checkpoints.forest.exists():
-        return Forest.load(checkpoints.forest)
-    if config.saved_forest is None:
-        forest = train_forest(rows.features, rows.labels, config.forest, config.seed)
-    elif (forest := Forest.load(config.saved_forest)).feature_names != tuple(rows.features):
-        raise InputError(
-            f"{config.saved_forest} takes {', '.join(forest.feature_names)}, but this run gives "
-            f"{', '.join(rows.features)}. Use the --preset that trained it, or leave out --forest."
-        )
-    checkpoints.keep_forest(forest)
-    return forest
+def compute_run(inputs: Inputs, record: dict[str, Any], checkpoints: Checkpoints) -> Run:
+    """The run, with maps that are read lazily from `checkpoints`."""
+    config, grid = inputs.config, inputs.grid
+
+    land = Land.of(inputs.layers, checkpoints.folder)
+    stations = add_actual_et(inputs.monthly, config.model, config.baseline)
+    weather = Network.of(stations, config.map, config.baseline)
+    weather = replace(weather, stations=land.at_stations(weather.stations, grid))
+
+    borrowed = borrowed_forest(weather, config)
+    baseline = Baseline.fit(weather, config, borrowed)
+    rows = training_rows(weather, cells_to_label(land, grid, inputs.period.in_baseline, config), config)
+    forest = checkpoints.keep_forest(
+        lambda: borrowed or train_forest(rows.features, rows.labels, config.forest, config.seed)
+    )
+
+    model, tiles = GridModel(baseline, config.model), split(grid, config.map.tile)
+    example = model.step_months(forest, land.places(tiles[0]).take(slice(1)))
+    with execution(scheduler=config.scheduler):
+        resumed = checkpoints.map_tiles(model, forest, land, tiles, remote=bool(config.scheduler))
+    maps, cell_baseline = assemble(inputs, tiles, checkpoints, example)
+
+    facts = {
+        "forest": {"trees": forest.tree_count, "features": forest.feature_names, "rows": len(rows.labels)},
+        "tiles": {"all": len(tiles), "resumed": resumed},
+    }
+    return Run.in_memory(
+        record | facts,
+        settings=config,
+        boundary=inputs.boundary,
+        stations=in_years(stations, config.years),
+        changes=in_years(inputs.weather.changes, config.years),
+        baseline=baseline,
+        cell_baseline=cell_baseline,
+        forest=forest,
+        training_rows=rows,
+        dataset=maps,
+        daily=daily_reference_et(inputs, tiles, weather.gradients.lapse) if config.daily else None,
+    )
+
+
+def _with_days(run: Run) -> xr.Dataset:
+    maps = run.dataset
+    return maps.copy() if run.daily is None else maps.assign(run.daily.rename(time="day").data_vars)

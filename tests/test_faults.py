@@ -96,8 +96,10 @@ def test_ctrl_c_stops_a_run_and_only_the_same_job_is_resumed(job, expected, tmp_
         process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.communicate(timeout=60)[0] and process.returncode == 130
     assert not (out / "run.json").exists() and not (out / "et.nc").exists()
-    done, painted, paint = finished_tiles(out), [], checkpoints._paint
-    monkeypatch.setattr(checkpoints, "_paint", lambda *given: (painted.append(given[-1].name), paint(*given)))
+    done, painted, paint = finished_tiles(out), [], checkpoints._map_tile
+    monkeypatch.setattr(
+        checkpoints, "_map_tile", lambda *given: (painted.append(given[-1].name), paint(*given))
+    )
     if change == "input":
         boundary.write_text(boundary.read_text() + "\n")
     gridet.simulate(job, boundary=boundary, seed=int(change == "setting"), out=out, resume=True)

@@ -101,13 +101,15 @@ def test_a_change_beside_a_raster_makes_it_another_job(tmp_path):
     [
         ("stations.csv", lambda content: content.replace(b",", b";")),
         ("stations.csv", lambda content: content.replace(b"2011-01", b"Jan-11")),
+        ("baseline.nc", lambda content: content[:5000]),
         ("training.npz", lambda content: content[:5000]),
     ],
 )
 def test_a_run_file_that_was_saved_over_is_named(cli, small_run, tmp_path, name, spoil):
     folder = shutil.copytree(small_run, tmp_path / "run")
     (folder / name).write_bytes(spoil((folder / name).read_bytes()))
-    assert f"{name} is damaged" in cli("validate", folder, "--folds", 2, expect=2).output
+    command = ("report", folder) if name == "stations.csv" else ("validate", folder, "--folds", 2)
+    assert f"{name} is damaged" in cli(*command, expect=2).output
 
 
 def test_output_in_a_narrow_code_page_does_not_stop_a_command(tmp_path):
@@ -180,12 +182,14 @@ def test_the_paper_preset_agrees_with_a_plain_script_of_the_method(tmp_path):
 
 def test_daily_reference_et_matches_the_station_in_its_cell(cli, tmp_path):
     cli("simulate", *SMALL_FLAGS[:4], "--years", "2017-2018", "--daily", "--out", tmp_path)
+    returned = gridet.simulate(**SMALL | {"years": "2017-2018"}, daily=True)["eto"]
     run = Run.open(tmp_path)
     station = run.stations[run.stations["station"] == "C210"]
     nearest = np.hypot(run.grid.lon - station["lon"].iloc[0], run.grid.lat - station["lat"].iloc[0])
     with xr.open_dataset(tmp_path / "eto.nc") as daily:
         series = daily["eto"][:, *np.unravel_index(nearest.argmin(), nearest.shape)].to_series()
-    assert len(series) == 730
+        np.testing.assert_array_equal(returned, daily["eto"])
+    assert len(series) == returned.sizes["day"] == 730
     np.testing.assert_allclose(series.resample("MS").sum(), station["eto"], rtol=0.05)
 
 

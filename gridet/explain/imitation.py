@@ -7,6 +7,7 @@ then say little about the weather behind them. This forest has only that weather
 from dataclasses import dataclass
 
 import dask
+import dask.array as da
 import numpy as np
 import pandas as pd
 
@@ -83,7 +84,9 @@ def _sample_cells(run: Run, random: np.random.Generator) -> pd.DataFrame:
     cells = np.sort(random.choice(inside, min(CELLS, len(inside)), replace=False))
     y, x = np.unravel_index(cells, run.grid.shape)
     grids = feature_grids(run, RAW)
-    features, et = dask.compute(grids.data.vindex[:, y, x], run.dataset["et"].data.vindex[:, y, x])
+    features, et = dask.compute(
+        grids.data.vindex[:, y, x], da.asarray(run.dataset["et"].data).vindex[:, y, x]
+    )
     months = grids["time"].values
     table = pd.DataFrame(features.reshape(-1, len(RAW)), columns=list(RAW))
     places = {"cell": cells, "lon": run.grid.lon[y, x], "lat": run.grid.lat[y, x]}

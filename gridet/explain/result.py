@@ -1,7 +1,6 @@
 """The whole explanation of a run."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,7 +12,7 @@ from gridet.explain.drivers import RAW, driver_of
 from gridet.explain.effects import driver_importance, explanation, importance, seasonal_contributions
 from gridet.explain.imitation import imitate
 from gridet.explain.maps import driver_maps, sample_months
-from gridet.mapping import Run
+from gridet.mapping import Run, RunLike
 from gridet.parallel import execution
 
 if TYPE_CHECKING:
@@ -65,7 +64,7 @@ class Explained:
 
 
 def explain_run(
-    run: Run | Path | str,
+    run: RunLike,
     *,
     months: int = 24,
     sample: int = 1000,
@@ -73,15 +72,23 @@ def explain_run(
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> Explained:
-    """Explain a run folder.
+    """Each driver's contribution to a run's ET, in mm a month.
 
-    Main effects take `sample` rows. Maps take `months` months and at most `map_trees` trees.
+    Args:
+        run: A run's folder, or the Dataset that `simulate` returned.
+        months: How many months the maps average over.
+        sample: The rows behind the main effects.
+        map_trees: The most trees behind the maps.
+        workers: Threads to use. By default, all cores.
+        scheduler: The address of a dask cluster.
     """
     if min(months, sample, map_trees) < 1:
         raise InputError("months, sample and map_trees must each be 1 or more.")
-    run = run if isinstance(run, Run) else Run.open(run)
+    run = Run.of(run)
     training = run.training_rows
     forest_rows = pd.DataFrame({"station": training.station, "date": training.date, "et": training.labels})
+    if run.settings.saved_forest:  # it never saw these labels
+        forest_rows["et"] = run.forest.predict(training.features)
     with execution(workers, scheduler):
         of_forest = explanation(run.forest, training.features)
         if "derived" in map(driver_of, run.forest.feature_names):
@@ -94,7 +101,7 @@ def explain_run(
         some = rows.sample(min(sample, len(rows)), random_state=run.settings.seed)
         main_effects = explanation(model, some, main_effects=True)
         chosen, seasons = (
-            sample_months(run.network.times, months),
+            sample_months(_months_with_et(run), months),
             seasonal_contributions(raw, raw_rows["date"]),
         )
         maps = driver_maps(run, model.first_trees(map_trees), chosen, seasons)
@@ -105,10 +112,20 @@ def explain_run(
     )
 
 
+def _months_with_et(run: Run) -> pd.DatetimeIndex:
+    mapped = run.dataset["et"].notnull().any(("y", "x"))
+    return pd.DatetimeIndex(mapped["time"][mapped.values])
+
+
 def _notes(
     run: Run, raw: "shap.Explanation", fidelity: dict[str, float] | None, maps: xr.Dataset, trees: int
 ) -> tuple[str, ...]:
     notes = [CAUTION]
+    if run.settings.saved_forest:
+        notes.append(
+            f"The forest is borrowed from {run.input_names['saved_forest'][0]}. It is explained on "
+            "this run's rows, against the mean of the rows that trained it."
+        )
     if fidelity is not None:
         notes.append(
             "The run's forest leans on derived features, so drivers come from a second forest that imitates "

@@ -41,15 +41,15 @@ class InverseDistance:
                 return result
 
     def distance(self, present: np.ndarray) -> np.ndarray:
-        """(time, place) km to the nearest station that is `present`."""
-        patterns, steps = np.unique(present, axis=0, return_inverse=True)
+        """(time, place) km to the nearest station that is `present`; infinite where there is none."""
+        nearest = np.empty((len(present), len(self.places)), np.float32)
         while True:
             near, ranks, _ = self._candidates
             order = near[ranks]
             apart = np.linalg.norm(self.stations[order] - self.places[:, None], axis=-1).astype(np.float32)
-            nearest = np.stack([np.where(pattern[order], apart, np.inf).min(axis=1) for pattern in patterns])
-            if np.isfinite(nearest).all() or not self._widen():
-                return nearest[steps]
+            _first_present(np.ascontiguousarray(present), order, apart, nearest)
+            if np.isfinite(nearest[present.any(axis=1)]).all() or not self._widen():
+                return nearest
 
     def _widen(self) -> bool:
         """Double the candidates of each place; False if they already hold every station."""
@@ -74,6 +74,17 @@ class InverseDistance:
         near = np.bincount(order.ravel(), minlength=len(self.stations)) > 0
         ranks = np.ascontiguousarray((np.cumsum(near) - 1)[order])
         return np.flatnonzero(near), ranks, np.ascontiguousarray(weights, np.float32)
+
+
+@kernel()
+def _first_present(present: np.ndarray, order: np.ndarray, apart: np.ndarray, nearest: np.ndarray) -> None:
+    for step in range(len(present)):
+        for place in range(len(order)):
+            nearest[step, place] = np.inf
+            for rank in range(order.shape[1]):
+                if present[step, order[place, rank]]:
+                    nearest[step, place] = apart[place, rank]
+                    break
 
 
 @kernel()

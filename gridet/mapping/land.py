@@ -1,66 +1,112 @@
-"""The rasters of a run, held so that any worker can cut a tile from them in little memory."""
+"""The layers that a run reads from rasters: one table of them, and their values on the grid."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import xarray as xr
+from dask.delayed import Delayed, delayed
 
-from gridet.grid import Grid
-from gridet.mapping.inputs.reading import Inputs
+from gridet.config import Config
+from gridet.disk import DiskArray
+from gridet.grid import Grid, read_elevation, read_ndvi, read_rain
+from gridet.mapping import agreement
+from gridet.mapping.period import Period
 from gridet.mapping.places import Places
-from gridet.mapping.tiles import Tile, split
-from gridet.mapping.vegetation import Vegetation, kind_of
-from gridet.progress import track
+from gridet.mapping.tiles import Tile, opaque, split
+from gridet.mapping.vegetation import KINDS, kind_of
 
-VALUES_AT_ONCE = 2**24
 SCAN_SIDE = 128
 
 
-@dataclass(frozen=True)
-class StoredLayer:
-    """A (layer, y, x) array in a file, indexed as numpy indexes. The file is mapped only while it is read."""
+class Layer(NamedTuple):
+    """One entry of `LAYERS`. Its key there is its name in `Places.land` and in et.nc."""
 
-    path: Path
+    setting: str  # the key of the config that names its files; a layer that is not named is not read
+    read: Callable[[Config, Grid, Period], xr.DataArray]  # as (..., y, x), on the grid
+    describe: Callable[[xr.DataArray], str]
+    check: agreement.Check | None = None  # refuses a layer that the stations contradict
 
-    @classmethod
-    def store(cls, layer: xr.DataArray, path: Path) -> Self:
-        layer = layer.expand_dims("layer") if layer.ndim == 2 else layer
-        if not path.exists():
-            partial = path.with_suffix(".partial")
-            step = max(1, VALUES_AT_ONCE // (layer.shape[1] * layer.shape[2]))
-            with partial.open("wb") as file:
-                header = {"descr": "<f4", "fortran_order": False, "shape": layer.shape}
-                np.lib.format.write_array_header_1_0(file, header)
-                for start in track(range(0, len(layer), step), f"Regridding {path.stem}"):
-                    file.write(np.ascontiguousarray(layer[start : start + step].values, "<f4").data)
-            partial.replace(path)
-        return cls(path)
 
-    def __getitem__(self, index: Any) -> np.ndarray:
-        return np.array(np.load(self.path, mmap_mode="r")[index])
+def _elevation(config: Config, grid: Grid, period: Period) -> xr.DataArray:
+    return read_elevation(config.source("dem"), grid, config.dem_raster)
+
+
+def _ndvi(config: Config, grid: Grid, period: Period) -> xr.DataArray:
+    spans: dict[str, Any] = {"required": period.months, "baseline": period.baseline}
+    return read_ndvi(config.source("ndvi"), grid, period.record, config.ndvi_raster, **spans)
+
+
+def _rain(config: Config, grid: Grid, period: Period) -> xr.DataArray:
+    spans: dict[str, Any] = {"required": period.months, "baseline": period.baseline}
+    return read_rain(config.source("rain"), grid, period.record, config.rain_raster, **spans)
+
+
+LAYERS = {
+    "elevation": Layer("dem", _elevation, lambda _: "metres", agreement.check_heights),
+    "ndvi": Layer("ndvi", _ndvi, lambda layer: KINDS[kind_of(layer)]),
+    "precip": Layer("rain", _rain, lambda _: "mm a month", agreement.check_rain),
+}
+
+
+def read_layers(config: Config, grid: Grid, period: Period) -> dict[str, xr.DataArray]:
+    """Each layer that the config names."""
+    named = {name: layer for name, layer in LAYERS.items() if getattr(config, layer.setting)}
+    return {name: layer.read(config, grid, period) for name, layer in named.items()}
 
 
 @dataclass(frozen=True)
 class Land:
-    """Layers over the whole grid: `elevation` is (y, x); `ndvi` and `rain` are (layer, y, x)."""
+    """Layers over the whole grid, held so that any worker can cut a tile from them in little memory.
 
-    elevation: Any
-    ndvi_kind: str
-    ndvi: Any
-    rain: Any = None
+    `arrays` are indexed as numpy's are, and `axes` names the axes of each that come before y and x.
+    """
+
+    arrays: Mapping[str, Any]
+    axes: Mapping[str, tuple[Any, ...]]
 
     @classmethod
-    def store(cls, inputs: Inputs, folder: Path) -> Self:
-        rain = None if inputs.rain is None else StoredLayer.store(inputs.rain, folder / "rain.npy")
-        ndvi = StoredLayer.store(inputs.ndvi, folder / "ndvi.npy")
-        return cls(inputs.elevation.values, kind_of(inputs.ndvi), ndvi, rain)
+    def of(cls, layers: Mapping[str, xr.DataArray], folder: Path | None = None) -> Self:
+        """With `folder`, the layers are computed once and kept there."""
+        arrays = {
+            name: DiskArray.store(layer, folder / f"{name}.npy", f"Regridding {name}")
+            if folder
+            else layer.data
+            for name, layer in layers.items()
+        }
+        return cls(arrays, {name: layer.dims[:-2] for name, layer in layers.items()})
 
     def places(self, tile: Tile) -> Places:
-        vegetation = Vegetation(self.ndvi_kind, tile.cut(self.ndvi))
-        rain = None if self.rain is None else tile.cut(self.rain)
-        return Places(tile.lon, tile.lat, tile.cut(self.elevation), vegetation, rain)
+        land = {
+            name: xr.Variable((*self.axes[name], "place"), tile.cut(array))
+            for name, array in self.arrays.items()
+        }
+        return Places(tile.lon, tile.lat, land)
+
+    def lazy_places(self, tile: Tile) -> Delayed:
+        """`places` as a task, for layers that are dask arrays."""
+        windows = {name: array[..., tile.rows, tile.columns] for name, array in self.arrays.items()}
+        whole = opaque(replace(tile, rows=slice(None), columns=slice(None)))
+        return delayed(Land)(windows, opaque(self.axes)).places(whole)
+
+    def with_layers(self, layers: Mapping[Any, xr.DataArray]) -> "Land":
+        more = Land.of(layers)
+        return Land({**self.arrays, **more.arrays}, {**self.axes, **more.axes})
+
+    def at_stations(self, stations: Places, grid: Grid) -> Places:
+        """The stations, with the layers of their cells that they lack; NaN outside the region."""
+        land = dict(stations.land)
+        for name in sorted(self.arrays.keys() - land.keys()):
+            array = self.arrays[name]
+            values = np.full((*array.shape[:-2], len(stations)), np.nan, np.float32)
+            for station, row, column in zip(
+                *grid.geometry.pixels_at(stations.lon, stations.lat), strict=True
+            ):
+                values[..., station] = array[..., row, column]
+            land[name] = xr.Variable((*self.axes[name], "place"), values)
+        return replace(stations, land=land)
 
     def sample(self, grid: Grid, chosen: np.ndarray) -> Places:
         """The cells where the (y, x) mask `chosen` is true, in the order of the grid's rows."""
@@ -72,19 +118,11 @@ class Land:
                 positions.append(tile.cut(numbers)[wanted])
         return Places.join(parts).take(np.argsort(np.concatenate(positions)))
 
-    def greenness(self, grid: Grid) -> np.ndarray:
-        """Each cell's highest NDVI, as (y, x)."""
+    def peak(self, name: str, grid: Grid, steps: np.ndarray) -> np.ndarray:
+        """Each cell's highest value of a layer, as (y, x); of a series, its highest in `steps`."""
         peak = np.full(grid.shape, np.nan, np.float32)
         for tile in split(grid, SCAN_SIDE):
-            peak[tile.rows, tile.columns] = tile.spread(tile.cut(self.ndvi).max(axis=0))
+            values = np.atleast_2d(tile.cut(self.arrays[name]))
+            values = values[steps] if "time" in self.axes[name] else values
+            peak[tile.rows, tile.columns] = tile.spread(values.max(axis=0))
         return peak
-
-    def with_rain(self, grid: Grid, stations: Places) -> Places:
-        """The stations with the user's gridded rain, if any, of their cells; NaN outside the region."""
-        if self.rain is None:
-            return stations
-        rain = np.full((len(self.rain[:, 0, 0]), len(stations.lon)), np.nan, np.float32)
-        for station, row, column in zip(*grid.geometry.pixels_at(stations.lon, stations.lat), strict=True):
-            if grid.inside[row, column]:
-                rain[:, station] = self.rain[:, row, column]
-        return replace(stations, rain=rain)

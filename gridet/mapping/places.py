@@ -1,46 +1,64 @@
-"""Stations or cells, with all that is known about them before any weather is interpolated."""
+"""Stations or cells, with all that is known about them before any weather comes."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
+import xarray as xr
+from scipy.spatial import KDTree
 
-from gridet.mapping.vegetation import Vegetation
+from gridet.grid import Grid
 from gridet.physics.sphere import on_sphere
-from gridet.variables import PLACE
+
+MOST_CELLS_SEARCHED = 50_000
 
 
 @dataclass(frozen=True)
 class Places:
-    """`rain` is (month, place) from the user's own grid; where it is NaN, rain is interpolated."""
+    """`land` holds the layers of `gridet.mapping.land.LAYERS`, each with `place` as its last axis."""
 
     lon: np.ndarray
     lat: np.ndarray
-    elevation: np.ndarray
-    vegetation: Vegetation | None = None
-    rain: np.ndarray | None = None
+    land: Mapping[str, xr.Variable]
+
+    @classmethod
+    def of(cls, lon: np.ndarray, lat: np.ndarray, elevation: np.ndarray, **land: xr.Variable) -> Self:
+        return cls(lon, lat, {"elevation": xr.Variable("place", elevation), **land})
+
+    @classmethod
+    def join(cls, parts: Sequence["Places"]) -> Self:
+        land = {
+            name: xr.Variable.concat([part.land[name] for part in parts], "place") for name in parts[0].land
+        }
+        return cls(np.hstack([part.lon for part in parts]), np.hstack([part.lat for part in parts]), land)
+
+    def __len__(self) -> int:
+        return len(self.lon)
+
+    @property
+    def elevation(self) -> np.ndarray:
+        return self.land["elevation"].values
 
     @cached_property
     def positions(self) -> np.ndarray:
         return on_sphere(self.lon, self.lat)
 
-    @classmethod
-    def join(cls, parts: list["Places"]) -> Self:
-        lon, lat, elevation = (np.concatenate([getattr(part, name) for part in parts]) for name in PLACE)
-        greens = [part.vegetation for part in parts if part.vegetation]
-        vegetation = (
-            Vegetation(greens[0].kind, np.hstack([green.values for green in greens])) if greens else None
-        )
-        rains = [part.rain for part in parts if part.rain is not None]
-        return cls(lon, lat, elevation, vegetation, np.hstack(rains) if rains else None)
+    def take(self, chosen: np.ndarray | slice) -> Self:
+        land = {name: layer.isel(place=chosen) for name, layer in self.land.items()}
+        return replace(self, lon=self.lon[chosen], lat=self.lat[chosen], land=land)
 
-    def take(self, chosen: np.ndarray) -> Self:
-        return replace(
-            self,
-            lon=self.lon[chosen],
-            lat=self.lat[chosen],
-            elevation=self.elevation[chosen],
-            vegetation=self.vegetation and replace(self.vegetation, values=self.vegetation.values[:, chosen]),
-            rain=None if self.rain is None else self.rain[:, chosen],
-        )
+    def during(self, steps: np.ndarray | slice) -> Self:
+        land = {name: layer.isel(time=steps, missing_dims="ignore") for name, layer in self.land.items()}
+        return replace(self, land=land)
+
+
+def nearest_cells(grid: Grid, lon: np.ndarray, lat: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The km to each place's nearest cell, and its row and column. A large grid is thinned for this."""
+    stride = max(1, int(grid.inside.sum()) // MOST_CELLS_SEARCHED)
+    rows, columns = (axis[::stride] for axis in np.nonzero(grid.inside))
+    km, nearest = KDTree(on_sphere(grid.lon[rows, columns], grid.lat[rows, columns])).query(
+        on_sphere(lon, lat)
+    )
+    return km, rows[nearest], columns[nearest]

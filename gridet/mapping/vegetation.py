@@ -1,16 +1,15 @@
 """Monthly NDVI at places, from a time series, a 12-month cycle or static layers."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Self
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from gridet.grid import RasterSettings, sample_ndvi
+from gridet.config import Config
+from gridet.grid import sample_ndvi
 from gridet.physics import seasonal_ndvi
+from gridet.physics.years import Years, within
 from gridet.stations.panel import Panel
 
 KINDS = {
@@ -21,42 +20,37 @@ KINDS = {
 }
 
 
-def kind_of(ndvi: xr.DataArray) -> str:
+def kind_of(ndvi: xr.DataArray | xr.Variable) -> str:
     return next((kind for kind in KINDS if kind in ndvi.dims), "static")
 
 
-@dataclass(frozen=True)
-class Vegetation:
-    """`values` is (layer, place), and `kind`, a key of `KINDS`, says what the layers are."""
-
-    kind: str
-    values: np.ndarray
-
-    @classmethod
-    def of(cls, ndvi: xr.DataArray) -> Self:
-        return cls(kind_of(ndvi), np.atleast_2d(ndvi.transpose(..., "place").values))
-
-    def monthly(
-        self, months: pd.DatetimeIndex, tmean: np.ndarray, precip: np.ndarray, epa: np.ndarray
-    ) -> np.ndarray:
-        """(month, place). Static layers take their course from the place's own weather."""
-        if self.kind == "time":
-            return self.values
-        if self.kind == "month":
-            return self.values[months.month - 1]
-        low = self.values[0] if self.kind == "extreme" else None
-        return seasonal_ndvi(
-            months=months, low=low, high=self.values[-1], tmean=tmean, precip=precip, epa=epa
-        )
+def monthly_ndvi(
+    ndvi: xr.Variable, months: pd.DatetimeIndex, weather: Callable[[str], np.ndarray], baseline: Years | None
+) -> np.ndarray:
+    """(month, place). Static layers take their course from the place's own `weather`, by name."""
+    kind, values = kind_of(ndvi), np.atleast_2d(ndvi.values)
+    if kind == "time":
+        return values
+    if kind == "month":
+        return values[months.month - 1]
+    climate = {name: weather(name) for name in ("tmean", "precip", "epa")}
+    low = values[0] if kind == "extreme" else None
+    return seasonal_ndvi(months=months, low=low, high=values[-1], **climate, baseline=baseline)
 
 
-def ndvi_at_stations(
-    monthly: pd.DataFrame, paths: Sequence[Path], settings: RasterSettings | None = None
-) -> pd.DataFrame:
-    """The monthly station table with `ndvi` from the raster wherever the table has none of its own."""
+def ndvi_at_stations(monthly: pd.DataFrame, config: Config) -> pd.DataFrame:
+    """The monthly station table with `ndvi` from the config's raster wherever the table has none."""
     panel = Panel.of(monthly, "month")
-    places = panel.places()
-    sampled = sample_ndvi(paths, places["lon"], places["lat"], panel.times, settings or RasterSettings())
-    course = Vegetation.of(sampled).monthly(panel.times, *map(panel.spread, ("tmean", "precip", "epa")))
+    lon, lat, _ = panel.places(config.baseline).values()
+    sampled = sample_ndvi(
+        config.source("ndvi"),
+        lon,
+        lat,
+        panel.times,
+        config.ndvi_raster,
+        required=panel.times[within(panel.times, config.years)],
+        baseline=config.baseline,
+    )
+    course = monthly_ndvi(sampled.variable, panel.times, panel.spread, config.baseline)
     ndvi = pd.Series(panel.gather(course).astype(np.float32), monthly.index)
     return monthly.assign(ndvi=monthly["ndvi"].fillna(ndvi) if "ndvi" in monthly else ndvi)

@@ -10,8 +10,8 @@ from gridet.physics.settings import ModelSettings
 
 # Assumed, not fitted: no tower behind the fit stands on irrigated dryland.
 EXTRA_WATER_DOUBT = 0.5
-# Set so that runs on one to three years of Spain hold 90% of the full record's months: see docs/methods.md.
-CLIMATE_DOUBT = 0.5
+# Between the values at which one and three years of Spain alone hold 90% of the full record's months.
+CLIMATE_DOUBT = 0.7
 # Assumed: the share of ET by which a month may be off if its rain is the normal, or a reanalysis's.
 FILLED_DOUBT, REANALYSIS_DOUBT = 0.6, 0.3
 

@@ -8,7 +8,8 @@ from xml.etree import ElementTree
 
 import jinja2
 
-from gridet.mapping import Run
+from gridet.mapping import Run, RunLike
+from gridet.mapping.run.writing import RUN_FILES, write_run
 from gridet.output.project import MAIN_GROUP, write_project
 from gridet.output.qml import write_xml
 from gridet.publishing import publish
@@ -36,12 +37,18 @@ SECTIONS = {
 }
 
 
-def report_run(run: Path | str, out: Path | str | None = None) -> list[Analysis]:
-    """Publish the report of the run folder `run`, as `gridet report` does, and say what it holds.
+def report_run(run: RunLike, out: Path | str | None = None) -> list[Analysis]:
+    """Publish the report of a run, as `gridet report` does, and say what it holds.
 
-    The files go into the run folder, or into `out`.
+    Args:
+        run: A run's folder, or the Dataset that `simulate` returned.
+        out: Where the files go. By default, the run's folder. A run that has none is written there whole.
     """
-    opened = Run.open(run)
+    opened = Run.of(run)
+    if opened.location is None and out is not None:
+        with publish(out, "simulate", RUN_FILES) as stage:
+            write_run(opened, stage)
+        opened = Run.open(out)
     home = opened.folder if out is None else Path(out)
     with publish(home, "report", (PAGE, PROJECT)) as stage:
         analyses = write_report(opened, stage)

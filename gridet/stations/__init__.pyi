@@ -1,6 +1,7 @@
 from .actual import add_actual_et as add_actual_et
 from .changes import filled_share as filled_share
 from .panel import Panel as Panel
+from .panel import in_years as in_years
 from .results import Readings as Readings
 from .results import StationResults as StationResults
 from .results import TableSettings as TableSettings

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from gridet.physics.years import Years
 from gridet.tables.dates import DATE_TYPES
 from gridet.variables import PLACE
 
@@ -38,7 +39,18 @@ class Panel:
     def gather(self, values: np.ndarray) -> np.ndarray:
         return values[self.steps, self.stations]
 
-    def places(self) -> dict[str, np.ndarray]:
-        """Where each station stands at the end of its record."""
-        last = self.table[list(PLACE)].groupby(self.stations).last()
+    def places(self, baseline: Years | None = None) -> dict[str, np.ndarray]:
+        """Where each station stands at the end of the baseline or, if it opened later, at its opening."""
+        places = self.table[list(PLACE)]
+        late = self.table["date"].dt.year.to_numpy() > (baseline[1] if baseline else np.inf)
+        last = places.mask(late[:, None] & np.ones(3, bool)).groupby(self.stations).last()
+        last = last.fillna(places.groupby(self.stations).first())
         return {name: last[name].to_numpy(float) for name in PLACE}
+
+
+def in_years(table: pd.DataFrame, years: Years | None) -> pd.DataFrame:
+    """The rows whose `date` is in `years`, and those without a date."""
+    if years is None:
+        return table
+    year = table["date"].dt.year
+    return table[~((year < years[0]) | (year > years[1]))].reset_index(drop=True)

@@ -8,6 +8,7 @@ import pandas as pd
 from gridet.errors import InputError
 from gridet.physics import ModelSettings
 from gridet.stations.actual import add_actual_et
+from gridet.stations.panel import in_years
 from gridet.stations.settings import WeatherSettings
 from gridet.stations.weather import Years, prepare_weather
 from gridet.tables.reading import Readings, Source, TableSettings, read_stations
@@ -47,15 +48,28 @@ def station_et(
     table: TableSettings | None = None,
     weather: WeatherSettings | None = None,
     model: ModelSettings | None = None,
+    baseline: Years | None = None,
     years: Years | None = None,
     daily: bool = False,
     add_ndvi: AddNdvi | None = None,
 ) -> pd.DataFrame:
-    """The table that `gridet stations` writes, with its notes in `attrs["notes"]`."""
+    """The table that `gridet stations` writes, with its notes in `attrs["notes"]`.
+
+    Args:
+        source: Files, folders or patterns of station weather, or a DataFrame.
+        table: How to read them.
+        weather: Checks and gap filling.
+        model: The station model.
+        baseline: The first and last year that fix the climate. By default, the whole record.
+        years: The first and last year to return. It changes no value.
+        daily: One row a day, with reference ET in mm a day, instead of one a month.
+        add_ndvi: Gives the monthly table an `ndvi` column.
+    """
     results = station_results(
         read_stations(source, table),
         weather=weather,
         model=model,
+        baseline=baseline,
         years=years,
         daily=daily,
         add_ndvi=add_ndvi,
@@ -69,15 +83,23 @@ def station_results(
     *,
     weather: WeatherSettings | None = None,
     model: ModelSettings | None = None,
+    baseline: Years | None = None,
     years: Years | None = None,
     daily: bool = False,
     add_ndvi: AddNdvi | None = None,
 ) -> StationResults:
     """The table with its changes and notes. `add_ndvi` gives the monthly table an `ndvi` column."""
-    prepared = prepare_weather(readings, weather, years=years, daily=daily)
+    prepared = prepare_weather(readings, weather, baseline=baseline, daily=daily)
     table = prepared.monthly if prepared.daily is None else prepared.daily
     if table.empty:
         raise InputError("No station covers half of any month, so there are no monthly totals. Use --daily.")
+    for option, asked in (("years", years), ("baseline", baseline)):
+        if asked and not table["date"].dt.year.between(*asked).any():
+            raise InputError(
+                f"The stations have no weather from {asked[0]} to {asked[1]}. Their table runs from "
+                f"{table['date'].min():%Y} to {table['date'].max():%Y}; check its columns with "
+                f"`gridet check`, or choose another --{option}."
+            )
     notes = [*readings.notes, *prepared.notes, *prepared.estimated.values()]
     if table["eto"].isna().all():
         notes.append("There is no eto and no et: they need tmean, or both tmax and tmin.")
@@ -86,10 +108,11 @@ def station_results(
     elif table["precip"].isna().all():
         notes.append("There is no et: it needs rain (a precip column).")
     else:
-        table = add_actual_et(add_ndvi(table) if add_ndvi else table, model or ModelSettings())
-        notes += _stations_without_et(table)
+        table = add_actual_et(add_ndvi(table) if add_ndvi else table, model or ModelSettings(), baseline)
+        notes += _stations_without_et(in_years(table, years))
+    table, changes = in_years(table, years), in_years(prepared.changes, years)
     empty = table.columns[table.isna().all()]
-    return StationResults(table.drop(columns=empty), prepared.changes, notes, "day" if daily else "month")
+    return StationResults(table.drop(columns=empty), changes, notes, "day" if daily else "month")
 
 
 def _stations_without_et(table: pd.DataFrame) -> list[str]:

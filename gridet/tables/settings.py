@@ -69,7 +69,7 @@ class TableSettings(Settings):
     @classmethod
     def _known_subjects(cls, entries: Any) -> list[str]:
         """Each entry as `VARIABLE` or `STATION:VARIABLE`, under gridet's name for the variable."""
-        accepted, known = [], [*WEATHER, "ndvi", "place"]
+        accepted, known = [], [*WEATHER, "ndvi", "elevation", "place"]
         for entry in entries if isinstance(entries, list | tuple) else [entries]:
             station, colon, name = (part.strip() for part in str(entry).rpartition(":"))
             subject = name.lower() if name.lower() in known else parse_heading(name).meaning

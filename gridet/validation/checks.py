@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from gridet.mapping import Run
+from gridet.grid.vectors.features import Vectors
+from gridet.mapping import Run, RunLike
 from gridet.tables import TableSettings
 from gridet.validation.balance import water_balance
 from gridet.validation.holdout import METHODS, hold_out_stations, score_row
@@ -14,20 +15,28 @@ RANDOM_SPLIT = "forest, random split"
 
 
 def validate(
-    run: Run | Path | str,
+    run: RunLike,
     *,
     folds: int = 10,
     curves: bool = False,
-    runoff: Path | str | None = None,
-    basin: Path | str | None = None,
+    runoff: Path | str | pd.DataFrame | pd.Series | None = None,
+    basin: Vectors | None = None,
     table: TableSettings | None = None,
 ) -> dict[str, pd.DataFrame]:
     """Tables of `scores`, `stations`, `held_out` and `interpolation`; on request, `curves` and `balance`.
 
     Scores are in mm a month against the station model's own ET, so they hold the error of gridding alone.
+
+    Args:
+        run: A run's folder, or the Dataset that `simulate` returned.
+        folds: The groups in which stations are held out.
+        curves: Also score the forest against each hyperparameter.
+        runoff: A table of `date` or `year`, with `runoff` in mm a row or `discharge` in m3/s.
+        basin: The polygon that the runoff drains. By default, the whole region.
+        table: How to read `runoff`.
     """
-    run = run if isinstance(run, Run) else Run.open(run)
-    tables = {"balance": water_balance(run, runoff, basin, table)} if runoff else {}
+    run = Run.of(run)
+    tables = {"balance": water_balance(run, runoff, basin, table)} if runoff is not None else {}
     held_out = hold_out_stations(run, folds)
     months = held_out.months()
     scores = [

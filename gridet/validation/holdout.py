@@ -7,13 +7,13 @@ import pandas as pd
 
 from gridet.analysis.statistics.scores import Moments
 from gridet.errors import InputError
-from gridet.forest import ForestSettings, train_forest
+from gridet.forest import Forest, train_forest
 from gridet.mapping import Run
-from gridet.mapping.model.features import Features
-from gridet.mapping.model.months import forest_et
+from gridet.mapping.land import Land
+from gridet.mapping.model.features import Features, forest_et
 from gridet.mapping.model.training import cells_to_label, training_rows
-from gridet.mapping.model.uncertainty import Trust
-from gridet.mapping.weather.network import FEWEST_STATIONS
+from gridet.mapping.model.uncertainty import fit_gridding_factor, gridding_error
+from gridet.mapping.weather.network import FEWEST_STATIONS, Network
 from gridet.progress import track
 from gridet.stations import filled_share
 
@@ -38,7 +38,7 @@ class HeldOut:
 
     def months(self) -> pd.DataFrame:
         """A row for each scored station and month."""
-        network = self.run.network
+        network = _mapped(self.run)
         known = np.isfinite(network.values["et"] + sum(self.estimates[name] for name in METHODS))
         steps, stations = np.nonzero(known & _scorable(self.run, "precip")[0])
         columns = {name: self.estimates[name][steps, stations] for name in (*METHODS, "gridding_error")}
@@ -50,7 +50,7 @@ class HeldOut:
         rows = []
         for name in INTERPOLATED:
             scored, estimated = _scorable(self.run, name)
-            scores = score_row(self.run.network.values[name][scored], self.estimates[name][scored])
+            scores = score_row(_mapped(self.run).values[name][scored], self.estimates[name][scored])
             rows.append({"variable": name} | scores | {"estimated": estimated})
         return pd.DataFrame(rows)
 
@@ -61,37 +61,53 @@ def score_row(observed: np.ndarray | pd.Series, predicted: np.ndarray | pd.Serie
     return {name: float(value) for name, value in scores.items()} | {"months": int(moments.count)}
 
 
-def quick_forest(settings: ForestSettings) -> ForestSettings:
-    return settings.model_copy(update={"trees": min(settings.trees, MOST_TREES)})
+def forest_for(run: Run, features: pd.DataFrame, labels: np.ndarray) -> Forest:
+    """A forest made as the run's was: trained on these rows, unless the run borrowed its own."""
+    config = run.settings
+    if config.saved_forest:
+        return run.forest
+    settings = config.forest.model_copy(update={"trees": min(config.forest.trees, MOST_TREES)})
+    return train_forest(features, labels, settings, config.seed)
 
 
 def hold_out_stations(run: Run, folds: int) -> HeldOut:
-    """Make the map again without each fold of stations: interpolation, labels, forest and interval."""
-    network, config = run.network, run.settings
+    """Make the map again without each fold of stations: baseline, interpolation, forest and interval."""
+    network, period, config = run.baseline.weather, run.baseline.period, run.settings
     count = len(network.names)
     if count <= FEWEST_STATIONS:
-        raise InputError(
-            f"{run.folder} has {count} stations, and holding one out needs {FEWEST_STATIONS + 1}."
-        )
+        raise InputError(f"{run} has {count} stations, and holding one out needs {FEWEST_STATIONS + 1}.")
     folds = min(folds, count)
     fold_of = np.random.default_rng(config.seed).permutation(count) % folds
-    cells = cells_to_label(run.land, run.grid, config)
+    cells = cells_to_label(_land_of_record(run), run.grid, period.in_baseline, config)
     names = (*METHODS, "gridding_error", *INTERPOLATED)
     estimates = {name: np.full(network.values["et"].shape, np.nan, np.float32) for name in names}
     for fold in track(range(folds), "Holding out stations"):
         unseen = fold_of == fold
-        rest = network.subset(~unseen)
-        rows = training_rows(rest, cells, config.model, config.seed)
-        forest = train_forest(rows.features, rows.labels, quick_forest(config.forest), config.seed)
-        features = Features(rest, network.stations.take(unseen), config.model)
+        rest = network.only(~unseen).fitted(config.baseline)
+        rows = training_rows(rest, cells, config)
+        forest = forest_for(run, rows.features, rows.labels)
+        features = Features(rest.at(network.stations.take(unseen)), config.model, config.baseline)
+        factor = fit_gridding_factor(rest, config, forest if config.saved_forest else None)
         own = {
             "forest": forest_et(forest, features),
             "idw_et": features["et"],
-            "gridding_error": Trust.fit(rest, config).gridding_error(features),
+            "gridding_error": gridding_error(features, factor),
         }
         for name in names:
             estimates[name][:, unseen] = own[name] if name in own else features[name]
-    return HeldOut(run, estimates)
+    return HeldOut(run, {name: values[period.mapped] for name, values in estimates.items()})
+
+
+def _mapped(run: Run) -> Network:
+    return run.baseline.weather.during(run.baseline.period.mapped)
+
+
+def _land_of_record(run: Run) -> Land:
+    """A run keeps its cells' NDVI for the mapped months alone. For a longer record, their normals serve."""
+    period = run.baseline.period
+    if len(period.months) == len(period.record):
+        return run.land
+    return Land.of({"elevation": run.dataset["elevation"], "ndvi": run.cell_baseline["normal_ndvi"]})
 
 
 def _scorable(run: Run, variable: str) -> tuple[np.ndarray, bool]:
@@ -100,7 +116,7 @@ def _scorable(run: Run, variable: str) -> tuple[np.ndarray, bool]:
     Filled values come from the neighbours and estimates are smooth, so either would flatter every method.
     Estimates are scored only where nothing was measured.
     """
-    network, step = run.network, run.record["used"]["station_step"]
+    network, step = _mapped(run), run.record["used"]["station_step"]
 
     def share(name: str, action: str) -> np.ndarray:
         return filled_share(run.changes, name, step, network.times, network.names, (action,))

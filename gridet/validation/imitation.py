@@ -6,7 +6,7 @@ import pandas as pd
 from gridet.forest import ForestSettings, train_forest
 from gridet.mapping import Run
 from gridet.progress import track
-from gridet.validation.holdout import quick_forest, score_row
+from gridet.validation.holdout import forest_for, score_row
 
 TEST_SHARE = 0.2
 CURVE_ROWS = 4000
@@ -24,9 +24,7 @@ def random_split(run: Run) -> dict[str, float]:
     """The score on a fifth of the station months, with their own weather known."""
     rows, config = run.training_rows, run.settings
     tested = (np.random.default_rng(config.seed).random(len(rows.labels)) < TEST_SHARE) & (rows.station != "")
-    forest = train_forest(
-        rows.features[~tested], rows.labels[~tested], quick_forest(config.forest), config.seed
-    )
+    forest = forest_for(run, rows.features[~tested], rows.labels[~tested])
     return score_row(rows.labels[tested], forest.predict(rows.features[tested]))
 
 

@@ -3,10 +3,8 @@ import pandas as pd
 import pytest
 
 from gridet.config import MapSettings
-from gridet.mapping.model.features import Features
 from gridet.mapping.places import Places
 from gridet.mapping.weather.network import Network
-from gridet.physics import ModelSettings
 
 
 def network(lapse=-5.0, rain_gain=0.6, **settings):
@@ -23,9 +21,7 @@ def network(lapse=-5.0, rain_gain=0.6, **settings):
 
 def on_slope(stations, *heights):
     count = len(heights)
-    return Features(
-        stations, Places(np.full(count, 2.0), np.full(count, 42.0), np.array(heights, float)), ModelSettings()
-    )
+    return stations.at(Places.of(np.full(count, 2.0), np.full(count, 42.0), np.array(heights, float)))
 
 
 def test_weather_follows_the_stations_own_change_with_height():

@@ -1,7 +1,7 @@
 """What users stored with each release still opens.
 
 Each zip holds a config, its run and a drought fit, as that release wrote them from five of the sample's
-series. It is never made again.
+series, and what its forest then predicted for its training rows. It is never made again.
 """
 
 import shutil
@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 
 import gridet
 from gridet.mapping import Run
@@ -23,26 +24,61 @@ def stored(request, tmp_path):
     return tmp_path
 
 
-def test_a_run_opens_whole_and_its_forest_gives_its_map(stored):
+def test_a_run_opens_whole(stored):
     run = Run.open(stored / "run")
     assert run.settings.forest.trees == run.forest.tree_count == 4
-    assert len(run.stations) == 5 * 36 and len(run.changes) == 5 * 4
     assert len(run.training_rows.labels) == run.record["forest"]["rows"]
-    features = run.features(names=run.forest.feature_names).to_dataarray().transpose(..., "variable")
-    assert np.nanmedian(np.abs(run.forest.predict(features) - run.dataset["et"].values)) < 0.01
+    xr.testing.assert_equal(run.dataset.compute(), xr.load_dataset(stored / "run/et.nc", decode_coords="all"))
+    written = pd.read_csv(stored / "run/stations.csv").select_dtypes("number")
+    np.testing.assert_allclose(run.stations[written.columns], written, rtol=1e-6)
+    assert len(run.changes) == len(pd.read_csv(stored / "run/changes.csv")) > 0
+
+
+def test_its_baseline_is_rebuilt_from_its_own_files(stored):
+    run = Run.open(stored / "run")
+    rebuilt = run.features(names=("precip", "epa", "ndvi"))
+    for name in rebuilt.data_vars:
+        np.testing.assert_allclose(rebuilt[name], run.dataset[name], atol=0.01)
+
+
+def test_its_forest_predicts_what_it_did(stored):
+    run = Run.open(stored / "run")
+    np.testing.assert_allclose(
+        run.forest.predict(run.training()[0]), np.load(stored / "predicted.npy"), rtol=1e-6
+    )
 
 
 def test_later_commands_work_on_it(cli, stored):
-    cli("trend", stored / "run", "--figures", "none")
-    cli("validate", stored / "run", "--folds", 2)
-    assert cli("report", stored / "run").output.count("Included.") == 2
+    run, quiet = stored / "run", ("--figures", "none")
+    cli("trend", run, *quiet)
+    cli("validate", run, "--folds", 2)
+    assert cli("report", run).output.count("Included.") == 2
+    cli("extract", run, "--zones", run / "boundary.geojson", "--out", stored / "zones.csv")
+    series = pd.read_csv(stored / "zones.csv")["et"]
+    np.testing.assert_allclose(series, Run.open(run).dataset["et"].mean(("y", "x")), rtol=0.15, atol=0.5)
+
+
+@pytest.mark.slow
+def test_the_slower_commands_work_on_it(cli, stored):
+    run, quiet = stored / "run", ("--figures", "none")
+    cli("explain", run)
+    cli("compare", run, "--reference", run / "et.nc", *quiet)
+    cli("drought", run, "--scales", 3, *quiet, expect=0 if len(Run.open(run).dataset["time"]) >= 120 else 2)
+    cli("decompose", run, *quiet)
+    if len(Run.open(run).dataset["time"]) >= 120:
+        cli("forecast", run, "--horizon", 1, *quiet)
+    assert "Included." in cli("report", run).output
 
 
 def test_its_config_and_forest_make_the_map_again_in_the_same_folder(stored):
-    with Run.open(stored / "run").dataset as maps:
-        before = maps["et"].values
-    after = gridet.simulate(stored / "config.toml", saved_forest=stored / "run/forest.npz")["et"]
-    assert np.nanmedian(np.abs(after - before)) < 0.01
+    before = xr.load_dataset(stored / "run/et.nc")
+    shutil.copy(stored / "run/forest.npz", stored)
+    table = pd.read_csv(stored / "inputs/monthly.csv")
+    same_record = table[pd.to_datetime(table["date"]).isin(before.indexes["time"])]
+    after = gridet.simulate(stored / "config.toml", stations=same_record, saved_forest=stored / "forest.npz")
+    np.testing.assert_allclose(after["precip"], before["precip"], atol=0.01)
+    # Four trees move in steps, so the least change in the station model can shift a month by a few mm.
+    np.testing.assert_allclose(after["et"], before["et"], atol=1, rtol=0.05)
 
 
 def test_a_drought_fit_gives_its_indices(cli, stored):

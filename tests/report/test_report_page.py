@@ -114,7 +114,7 @@ def test_twelve_months_across_a_new_year_have_no_whole_year_or_summer(
     inputs = "--region", "imsyrb", "--stations", tmp_path / "stations.csv"
     cli("simulate", *inputs, "--resolution", 40000, "--out", tmp_path / "run")
     page = read_page(tmp_path / "run")
-    assert "In the first 12 months" in page.texts["header"]
+    assert "In 12 months" in page.texts["header"]
     assert "June–August Not whole in the record" in page.texts["answer"]
     action = pd.read_csv(tmp_path / "run" / "changes.csv").dropna(subset="date")["action"].item()
     assert f"Highest temperature {action} 1" in page.texts["quality"]

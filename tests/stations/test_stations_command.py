@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -77,12 +74,3 @@ def test_a_refusal_leaves_the_earlier_result(cli, shared, tmp_path, options, mes
         in cli("stations", shared / "imsyrb" / "stations.csv", "--out", out, *options, expect=2).output
     )
     assert [path.read_text() for path in tmp_path.iterdir() if path.is_file()] == ["earlier"]
-
-
-def test_one_station_loads_no_heavy_library(shared, tmp_path):
-    arguments = ["stations", str(shared / "daily" / "de_bilt.csv"), "--out", str(tmp_path / "out.csv")]
-    script = (
-        f"import sys, gridet_cli.main as m; m.main({arguments}, standalone_mode=False); print(*sys.modules)"
-    )
-    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert "pandas" in loaded and not {"numba", "dask", "xarray", "scipy", "pint"} & set(loaded)

@@ -4,6 +4,7 @@ import pytest
 
 import gridet
 from gridet import InputError
+from gridet.forest import train_forest
 from gridet.mapping import Run
 from gridet.validation import imitation, validate
 from gridet.validation.balance import water_balance
@@ -36,7 +37,9 @@ def test_a_held_out_station_has_no_say_in_its_own_estimate(small_run):
     estimates = []
     for factor in (1, 3):
         run = Run.open(small_run)
-        run.stations.loc[run.stations["station"] == "C210", ["precip", "et", "tmean"]] *= factor
+        network = run.baseline.weather
+        for name in ("precip", "et", "tmean"):
+            network.values[name][:, network.names == "C210"] *= factor
         estimates.append(hold_out_stations(run, 2).months().set_index("station").loc["C210"])
     for name in ("forest", "model_et", "idw_et", "gridding_error"):
         np.testing.assert_array_equal(estimates[0][name], estimates[1][name])
@@ -74,6 +77,7 @@ def test_runoff_as_depth_or_discharge_gives_one_balance(small_run, tmp_path):
         ("year,flow\n2013,5\n", "no column `runoff`"),
         ("year,discharge (cfs)\n2013,5\n", "is in cfs"),
         ("year,runoff\n2013,5\n2013,6\n", "one gauge"),
+        ("year,runoff\n2013,3150000000\n", "depth in mm"),
         ("year,runoff\n1950,5\n", "no whole year"),
     ],
 )
@@ -81,6 +85,16 @@ def test_runoff_that_cannot_be_used_is_refused(small_run, tmp_path, text, messag
     (tmp_path / "gauge.csv").write_text(text)
     with pytest.raises(InputError, match=message):
         water_balance(Run.open(small_run), tmp_path / "gauge.csv")
+
+
+def test_a_borrowed_forest_is_the_one_that_is_scored(small_run):
+    own = Run.open(small_run)
+    rows = own.training_rows
+    halved = train_forest(rows.features, rows.labels / 2, own.settings.forest, 0)
+    maps = gridet.simulate(region="imsyrb", resolution=50000, years="2011-2018", saved_forest=halved)
+    scores = validate(maps, folds=2)["scores"].set_index("method")["bias"]
+    assert (scores[["forest, stations held out", "forest, random split"]] < -10).all()
+    assert abs(scores["station model on interpolated weather"]) < 3
 
 
 @pytest.mark.slow

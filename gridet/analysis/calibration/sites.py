@@ -85,7 +85,7 @@ class Sites:
         return connected_components(apart <= NEAR_KM)[1]
 
     def run(self, settings: ModelSettings) -> ActualET:
-        return actual_et(months=self.months, **self.inputs, settings=settings)
+        return actual_et(months=self.months, **self.inputs, settings=settings, baseline=None)
 
     def scores(self, et: np.ndarray, by_tower: bool = False) -> pd.DataFrame:
         """In mm a month: a row for all towers and one for drylands, or one for each tower."""

@@ -9,9 +9,9 @@ import xarray as xr
 
 from gridet.config import load_config
 from gridet.mapping.inputs.reading import Inputs
+from gridet.mapping.land import LAYERS
 from gridet.mapping.model.months import MONTHLY_LAYERS
 from gridet.mapping.regions import BUNDLED
-from gridet.mapping.vegetation import KINDS, kind_of
 from gridet.stations import StationWeather, prepare_weather
 from gridet.tables import Readings, read_stations
 
@@ -27,8 +27,8 @@ def check_inputs(config: Path | str | None = None, **settings: Any) -> dict[str,
     chosen = load_config(config, **settings)
     lacking = [key for key in BUNDLED if not getattr(chosen, key)]
     if chosen.stations and lacking and not chosen.region:
-        readings = read_stations(chosen.stations, chosen.table, need_place=False)
-        weather = prepare_weather(readings, chosen.weather, years=chosen.years)
+        readings = read_stations(chosen.source("stations"), chosen.table, need_place=False)
+        weather = prepare_weather(readings, chosen.weather, baseline=chosen.baseline, years=chosen.years)
         tables = _station_tables(readings, weather)
         notes = [
             *readings.notes,
@@ -73,7 +73,7 @@ def _coverage(readings: Readings) -> pd.DataFrame:
 def _rasters(inputs: Inputs) -> pd.DataFrame:
     def describe(name: str, kind: str, layer: xr.DataArray) -> dict[str, Any]:
         if "time" in layer.dims:
-            layer = layer.isel(time=slice(LAYERS_SAMPLED))
+            layer = layer.sel(time=inputs.period.months[:LAYERS_SAMPLED])
         values = layer.values[..., inputs.grid.inside].astype(float)
         extremes = {"min": np.nanmin(values), "mean": np.nanmean(values), "max": np.nanmax(values)}
         covered = f"{layer.attrs['coverage']:.1%}"
@@ -81,19 +81,17 @@ def _rasters(inputs: Inputs) -> pd.DataFrame:
             key: round(value, 2) for key, value in extremes.items()
         }
 
-    rows = [
-        describe("dem", "metres", inputs.elevation),
-        describe("ndvi", KINDS[kind_of(inputs.ndvi)], inputs.ndvi),
-    ]
-    return pd.DataFrame(rows + ([] if inputs.rain is None else [describe("rain", "mm a month", inputs.rain)]))
+    named = ((LAYERS[name], layer) for name, layer in inputs.layers.items())
+    return pd.DataFrame(describe(entry.setting, entry.describe(layer), layer) for entry, layer in named)
 
 
 def _job(inputs: Inputs) -> pd.DataFrame:
-    cells, months = int(inputs.grid.inside.sum()), inputs.months
+    cells, months = int(inputs.grid.inside.sum()), inputs.period.months
     megabytes = cells * len(months) * 4 * (len(MONTHLY_LAYERS) + 1) / 1e6
     facts = {
         "stations": inputs.monthly["station"].nunique(),
         "months": f"{len(months)} ({months[0]:%Y-%m} to {months[-1]:%Y-%m})",
+        "baseline": "{first_month} to {last_month}".format(**inputs.period.facts()),
         "cells": f"{cells:,} of {inputs.config.resolution / 1000:g} km",
         "projection": inputs.grid.crs.name,
         "results": f"about {megabytes:,.0f} MB, and as much again while it runs",

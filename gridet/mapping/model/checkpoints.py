@@ -2,6 +2,7 @@
 
 import shutil
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -11,7 +12,8 @@ import numpy as np
 from dask.delayed import Delayed, delayed
 
 from gridet.forest import Forest
-from gridet.mapping.model.months import Painter
+from gridet.mapping.land import Land
+from gridet.mapping.model.months import GridModel
 from gridet.mapping.tiles import Tile, opaque
 from gridet.progress import dask_progress
 from gridet.publishing import HIDDEN
@@ -34,40 +36,39 @@ class Checkpoints:
     def forest(self) -> Path:
         return self.folder / "forest.npz"
 
-    def keep_forest(self, forest: Forest) -> None:
-        partial = self.folder / "partial.npz"
+    def keep_forest(self, fit: Callable[[], Forest]) -> Forest:
+        """The forest that is on disk already, or else a new one, which is put there."""
+        if self.forest.exists():
+            return Forest.load(self.forest)
+        forest, partial = fit(), self.folder / "partial.npz"
         forest.save(partial)
         partial.replace(self.forest)
+        return forest
 
-    def paint(self, painter: Painter, forest: Forest, tiles: list[Tile], remote: bool) -> int:
+    def map_tiles(self, model: GridModel, forest: Forest, land: Land, tiles: list[Tile], remote: bool) -> int:
         """Map the tiles that are not on disk yet, and return how many already were."""
         waiting = [tile for tile in tiles if not self._path(tile).exists()]
-        shared_painter = opaque(painter)
-        shared_forest = delayed(Forest.load)(self.forest) if remote else opaque(forest)
-        tasks = [
-            delayed(_paint)(shared_painter, shared_forest, opaque(tile), self._path(tile)) for tile in waiting
-        ]
+        shared = opaque(model), delayed(Forest.load)(self.forest) if remote else opaque(forest), opaque(land)
         with dask_progress("Mapping"):
-            dask.compute(*tasks)
+            dask.compute(*(delayed(_map_tile)(*shared, opaque(tile), self._path(tile)) for tile in waiting))
         return len(tiles) - len(waiting)
 
     def block(self, tile: Tile, name: str) -> Delayed:
         """One layer of a finished tile, as (..., y, x)."""
         return delayed(_read)(self._path(tile), name, opaque(tile))
 
-    def hand_over(self, folder: Path) -> None:
-        """Move the forest to the finished run, and clear the rest away."""
-        self.forest.replace(folder / self.forest.name)
+    def clear(self) -> None:
         shutil.rmtree(self.folder.parent)
 
     def _path(self, tile: Tile) -> Path:
         return self.folder / f"tile-{tile.name}.npz"
 
 
-def _paint(painter: Painter, forest: Forest, tile: Tile, path: Path) -> None:
-    layers = {name: values.astype(np.float32) for name, values in painter.layers(forest, tile).items()}
+def _map_tile(model: GridModel, forest: Forest, land: Land, tile: Tile, path: Path) -> None:
+    layers = model.step_months(forest, land.places(tile))
     partial = path.with_name(f"partial-{uuid.uuid4().hex}.npz")
-    np.savez(partial, allow_pickle=False, **layers)
+    arrays = {name: np.asarray(layer, np.float32) for name, layer in layers.items()}
+    np.savez(partial, allow_pickle=False, **arrays)
     partial.replace(path)
 
 

@@ -10,21 +10,22 @@ from gridet.mapping.model.features import Features
 from gridet.mapping.places import Places
 from gridet.mapping.tiles import Tile, mosaic, opaque
 from gridet.mapping.weather.network import Network
+from gridet.mapping.weather.source import WeatherSource
 from gridet.physics import ModelSettings
 from gridet.variables import VARIABLES
 
 YEARS_AT_ONCE = 2
 
 
-def daily_reference_et(inputs: Inputs, tiles: list[Tile]) -> xr.Dataset:
-    """FAO-56 Penman-Monteith on interpolated daily weather, lazily."""
+def daily_reference_et(inputs: Inputs, tiles: list[Tile], lapse: np.ndarray | None) -> xr.Dataset:
+    """FAO-56 Penman-Monteith on interpolated daily weather, lazily. `lapse` is the baseline's."""
     grid, settings, daily = inputs.grid, inputs.config.map, inputs.weather.daily
     assert daily is not None
-    daily = daily[daily["date"].dt.to_period("M").dt.start_time.isin(inputs.months)]
-    heights = {tile.name: tile.cut(inputs.elevation.values) for tile in tiles}
+    daily = daily[daily["date"].dt.to_period("M").dt.start_time.isin(inputs.period.months)]
+    heights = {tile.name: tile.cut(inputs.layers["elevation"].values) for tile in tiles}
     spans = []
     for _, rows in daily.groupby(daily["date"].dt.year // YEARS_AT_ONCE):
-        network = Network.of(rows, settings, "day")
+        network = Network.of_days(rows, settings, lapse)
         shared = opaque(network)
 
         def block(tile: Tile, shared: Delayed = shared) -> Delayed:
@@ -37,5 +38,6 @@ def daily_reference_et(inputs: Inputs, tiles: list[Tile]) -> xr.Dataset:
     return xr.Dataset({"eto": eto.assign_attrs(VARIABLES["eto"].attributes)}, attrs=attributes)
 
 
-def _reference_et(network: Network, tile: Tile, elevation: np.ndarray) -> np.ndarray:
-    return tile.spread(Features(network, Places(tile.lon, tile.lat, elevation), ModelSettings())["eto"])
+def _reference_et(weather: WeatherSource, tile: Tile, elevation: np.ndarray) -> np.ndarray:
+    places = Places.of(tile.lon, tile.lat, elevation)
+    return tile.spread(Features(weather.at(places), ModelSettings())["eto"])

@@ -1,27 +1,21 @@
-"""The forest's features: interpolated weather, and the physics that follows from it."""
+"""The forest's features: the weather and land at places, and the physics that follows from them."""
 
 from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
-from gridet.mapping.places import Places
-from gridet.mapping.weather.network import Network
-from gridet.physics import ActualET, ModelSettings, Rates, actual_et, evaporation_rates, fao56
+from gridet.forest import Forest
+from gridet.mapping.vegetation import monthly_ndvi
+from gridet.mapping.weather.source import Fields
+from gridet.physics import Climate, Forcing, ModelSettings, Rates, State, evaporation_rates
+from gridet.physics.model import ModelRun, fit_and_step, step_from
+from gridet.physics.years import Years, within
 
 # Without coordinates and the year, the forest has nothing to draw straight seams or false steps with.
 PHYSICAL = (
-    "model_et",
-    "ee",
-    "epa",
-    "beta_c",
-    "precip",
-    "tmean",
-    "rh",
-    "wind",
-    "radiation",
-    "ndvi",
-    "elevation",
+    *("model_et", "ee", "epa", "beta_c", "precip", "tmean", "rh", "wind", "radiation"),
+    *("ndvi", "elevation"),
 )
 PAPER = (
     *("precip", "tmean", "rh", "wind", "pressure", "sunshine", "ndvi"),
@@ -29,38 +23,32 @@ PAPER = (
 )
 
 
-def feature_names(network: Network) -> tuple[str, ...]:
-    if network.settings.features == "physical":
-        return PHYSICAL
-    has_et = np.isfinite(network.values["et"])
-    light = "sunshine" if np.isfinite(network.values["sunshine"][has_et]).all() else "radiation"
-    return tuple(light if name == "sunshine" else name for name in PAPER)
+class Features(Fields):
+    """`weather`, with all that the model works out from it.
 
-
-class Features:
-    """Variables at places as (time, place) arrays, each worked out when it is first asked for.
-
-    With `places` of `None`, they are those of each station as its neighbours would give them.
+    The station model fits each place's climate on `baseline`, and keeps its state before the steps in
+    `pauses`. Given a climate and a state as `start`, it goes on from those instead.
     """
 
-    def __init__(self, network: Network, places: Places | None, model: ModelSettings) -> None:
-        self.network, self.model, self._destination = network, model, places
-        self.places = network.stations if places is None else places
-        self.times = network.times
-        self.weights = network.interpolator(places)
-        self._known: dict[str, np.ndarray] = {}
+    def __init__(
+        self,
+        weather: Fields,
+        model: ModelSettings,
+        baseline: Years | None = None,
+        *,
+        pauses: Sequence[int] = (),
+        start: tuple[Climate, State] | None = None,
+    ) -> None:
+        super().__init__(weather.times, weather.places, weather.known)
+        self.weather, self.model, self.baseline = weather, model, baseline
+        self._pauses, self._start = pauses, start
 
-    def __getitem__(self, name: str) -> np.ndarray:
-        if name not in self._known:
-            values = np.asarray(self._work_out(name), np.float32)
-            self._known[name] = np.broadcast_to(values, (len(self.times), len(self.places.lon)))
-        return self._known[name]
-
-    def stack(self, names: Sequence[str]) -> np.ndarray:
+    def stack(self, names: Sequence[str], steps: slice | np.ndarray = slice(None)) -> np.ndarray:
         """(time, place, feature), with each feature's maps side by side in memory."""
-        return np.stack([self[name] for name in names]).transpose(1, 2, 0)
+        return np.stack([self[name][steps] for name in names]).transpose(1, 2, 0)
 
-    def _work_out(self, name: str) -> np.ndarray:
+    def work_out(self, name: str) -> np.ndarray:
+        land = self.places.land
         match name:
             case "lon" | "lat" | "elevation":
                 return getattr(self.places, name)
@@ -69,30 +57,27 @@ class Features:
             case "eto" | "ee" | "epa":
                 return getattr(self._rates, name) * self._days
             case "model_et":
-                return self._station_model.et
+                return self.station_model.actual.et
             case "beta_c" | "extra_water":
-                return getattr(self._station_model, name)
-            case "ndvi" if self.places.vegetation:
-                return self.places.vegetation.monthly(self.times, self["tmean"], self["precip"], self["epa"])
-            case "tmax" | "tmin":
-                return self["tmean"] + self.weights(self.network.values[name] - self.network.values["tmean"])
-            case "vapour_pressure":
-                # The share of saturation changes far less with height than the pressure does.
-                values = self.network.values
-                share = values[name] / fao56.saturation_pressure(values["tmean"])
-                return self.weights(share) * fao56.saturation_pressure(self["tmean"])
-            case "distance":
-                return self.weights.distance(np.isfinite(self.network.values["precip"]))
-            case "precip" if self.places.rain is not None:
-                return np.where(np.isnan(self.places.rain), self._interpolate(name), self.places.rain)
-        return self._interpolate(name)
+                return getattr(self.station_model.actual, name)
+            case "ndvi" if "ndvi" in land:
+                return monthly_ndvi(land["ndvi"], self.times, self.__getitem__, self.baseline)
+            case "precip" | "filled" | "reanalysis" if "precip" in land:
+                given = land["precip"].values
+                return np.where(np.isnan(given), self.weather[name], given if name == "precip" else 0)
+        return self.weather[name]
 
-    def _interpolate(self, name: str) -> np.ndarray:
-        return self.network.interpolate(name, self._destination, self.weights)
+    @cached_property
+    def station_model(self) -> ModelRun:
+        forcing = Forcing(*(self[name] for name in Forcing._fields))
+        if self._start:
+            return step_from(self.times, forcing, self.model, *self._start)
+        return fit_and_step(self.times, forcing, self.model, self.baseline, self._pauses)
 
     @cached_property
     def _days(self) -> np.ndarray:
-        days = self.times.days_in_month.to_numpy() if self.network.monthly else np.ones(len(self.times))
+        monthly = self.times.is_month_start.all()
+        days = self.times.days_in_month.to_numpy() if monthly else np.ones(len(self.times))
         return days.astype(np.float32)[:, None]
 
     @cached_property
@@ -108,15 +93,13 @@ class Features:
             day_of_year=self.times.day_of_year.to_numpy()[:, None] + (self._days - 1) // 2,
         )
 
-    @cached_property
-    def _station_model(self) -> ActualET:
-        forcing = {name: self[name] for name in ("precip", "ee", "epa", "tmean", "ndvi")}
-        return actual_et(months=self.times, **forcing, settings=self.model)
 
-
-class StationFeatures(Features):
-    """The stations' own values, under the features' names."""
-
-    def __init__(self, network: Network, model: ModelSettings) -> None:
-        super().__init__(network, network.stations, model)
-        self._known = {**network.values, "model_et": network.values["et"]}
+def forest_et(forest: Forest, features: Features, steps: slice = slice(None)) -> np.ndarray:
+    """The forest's ET as (month, place). One that follows the station model keeps that model's bounds."""
+    if "model_et" not in forest.feature_names:
+        return forest.predict(features.stack(forest.feature_names, steps), workers=1).astype(np.float32)
+    et = forest.predict(features.stack(forest.feature_names), workers=1).astype(np.float32)
+    et, learned = np.minimum(et, features["epa"]), within(features.times, features.baseline)
+    supply = np.nansum((features["precip"] + features["extra_water"])[learned], axis=0, dtype=float)
+    total = np.nansum(et[learned], axis=0, dtype=float)
+    return et[steps] * np.float32(np.divide(supply, total, out=np.ones_like(total), where=total > supply))

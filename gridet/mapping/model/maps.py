@@ -1,19 +1,23 @@
-"""A run's maps as one dataset."""
+"""A run's finished tiles as datasets."""
 
+from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from gridet.mapping.inputs.reading import Inputs
+from gridet.mapping.model.cell_baseline import PREFIXES
 from gridet.mapping.model.checkpoints import Checkpoints
-from gridet.mapping.model.months import MONTHLY_LAYERS
 from gridet.mapping.tiles import Tile, mosaic
 from gridet.variables import VARIABLES
 
-_ATTRIBUTES = {
+_ATTRIBUTES: dict[str, dict[str, Any]] = {
     "et_lower": {"long_name": "lower end of the 90% interval for actual evapotranspiration", "units": "mm"},
     "et_upper": {"long_name": "upper end of the 90% interval for actual evapotranspiration", "units": "mm"},
+    "filled": {"long_name": "share of the rain that was filled, not measured", "units": "1"},
+    "reanalysis": {"long_name": "share of the rain that came from a reanalysis", "units": "1"},
     "unfamiliar": {
         "long_name": "cell unlike every station in climate, greenness and height",
         "flag_values": np.array([0, 1], np.float32),
@@ -22,24 +26,32 @@ _ATTRIBUTES = {
 }
 
 
-def assemble(inputs: Inputs, tiles: list[Tile], checkpoints: Checkpoints) -> xr.Dataset:
-    """The content of et.nc, read lazily from the finished tiles."""
+def assemble(
+    inputs: Inputs, tiles: list[Tile], checkpoints: Checkpoints, example: Mapping[str, xr.Variable]
+) -> tuple[xr.Dataset, xr.Dataset]:
+    """The content of et.nc, and the cells' climate and state, both read lazily from the tiles.
+
+    `example` is the result for any one cell, and gives the layers' names and axes.
+    """
     grid, config = inputs.grid, inputs.config
     layers = {}
-    for name in (*MONTHLY_LAYERS, "unfamiliar"):
-        time = {"time": inputs.months} if name in MONTHLY_LAYERS else {}
-        leading = tuple(map(len, time.values()))
-        data = mosaic(grid, config.map.tile, tiles, partial(checkpoints.block, name=name), leading)
-        attributes = _ATTRIBUTES.get(name) or VARIABLES[name].attributes
-        layers[name] = grid.wrap(data, tuple(time)).assign_coords(time).assign_attrs(attributes)
-        if time and name != "ndvi":
-            layers[name].attrs["cell_methods"] = "time: sum"
-    heights = np.where(grid.inside, inputs.elevation.values, np.nan).astype(np.float32)
-    layers["elevation"] = grid.wrap(heights).assign_attrs(VARIABLES["elevation"].attributes)
-    estimated = list(inputs.weather.estimated.values())
+    for name, like in example.items():
+        data = mosaic(grid, config.map.tile, tiles, partial(checkpoints.block, name=name), like.shape[:-1])
+        layers[name] = grid.wrap(data, tuple(map(str, like.dims[:-1])))
+    cells = xr.Dataset({name: layers.pop(name) for name in list(layers) if name.startswith(PREFIXES)})
+    for name, layer in inputs.layers.items():
+        if name not in layers:
+            layers[name] = grid.wrap(np.where(grid.inside, layer.values, np.nan).astype(np.float32))
+    for name, layer in layers.items():
+        layer.attrs = dict(_ATTRIBUTES.get(name) or VARIABLES[name].attributes)
+        if layer.attrs.get("units") == "mm":
+            layer.attrs["cell_methods"] = "time: sum"
     attributes = {
         "title": f"Monthly actual evapotranspiration: {config.title}",
         "preset": config.preset,
-        "comment": " ".join([*inputs.caveats, *estimated]) or "No weather variable was estimated.",
+        "baseline": "{first_month} to {last_month}".format(**inputs.period.facts()),
+        "comment": " ".join([*inputs.caveats, *inputs.weather.estimated.values()])
+        or "No weather variable was estimated.",
     }
-    return xr.Dataset(layers, attrs=attributes)
+    maps = xr.Dataset(layers, {"time": inputs.period.months}, attributes)
+    return maps, cells.assign_coords(month=np.arange(1, 13))

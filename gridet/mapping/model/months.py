@@ -1,49 +1,43 @@
-"""The layers of the map for one set of places: the forest's ET, and what goes with it."""
+"""The months of the map at one set of places: the forest's ET, and what goes with it."""
 
 from dataclasses import dataclass
 
 import numpy as np
+import xarray as xr
 
 from gridet.forest import Forest
-from gridet.mapping.land import Land
-from gridet.mapping.model.features import Features
-from gridet.mapping.model.uncertainty import Trust
-from gridet.mapping.tiles import Tile
-from gridet.mapping.weather.network import Network
-from gridet.physics import ModelSettings, model_error
+from gridet.mapping.model.baseline import Baseline
+from gridet.mapping.model.cell_baseline import pack
+from gridet.mapping.model.familiarity import traits_of
+from gridet.mapping.model.features import Features, forest_et
+from gridet.mapping.model.uncertainty import half_width
+from gridet.mapping.places import Places
+from gridet.physics import ModelSettings
 
-MONTHLY_LAYERS = ("et", "et_lower", "et_upper", "extra_water", "precip", "epa", "ndvi")
-
-
-def forest_et(forest: Forest, features: Features) -> np.ndarray:
-    """The forest's ET as (month, place). With physical features it keeps the station model's bounds."""
-    et = forest.predict(features.stack(forest.feature_names), workers=1).astype(np.float32)
-    if features.network.settings.features == "paper":
-        return et
-    et = np.minimum(et, features["epa"])
-    supply = np.nansum(features["precip"] + features["extra_water"], axis=0, dtype=float)
-    total = np.nansum(et, axis=0, dtype=float)
-    return et * np.float32(np.divide(supply, total, out=np.ones_like(total), where=total > supply))
+MONTHLY_LAYERS = ("et", "et_lower", "et_upper", "extra_water", "precip", "epa", "ndvi", "filled")
 
 
 @dataclass(frozen=True)
-class Painter:
-    """All that a worker needs to map a tile, but for the forest."""
+class GridModel:
+    """All that a worker needs to map any places, but for the forest."""
 
-    network: Network
-    land: Land
-    model: ModelSettings
-    trust: Trust
+    baseline: Baseline
+    settings: ModelSettings
 
-    def layers(self, forest: Forest, tile: Tile) -> dict[str, np.ndarray]:
-        """`MONTHLY_LAYERS` as (month, cell), and `unfamiliar` as (cell,)."""
-        features = Features(self.network, self.land.places(tile), self.model)
-        et = forest_et(forest, features)
-        at_towers = model_error(
-            et=et, epa=features["epa"], extra_water=features["extra_water"], settings=self.model
-        )
-        # The two errors have separate causes, so they add as squares.
-        error = np.sqrt(at_towers**2 + self.trust.gridding_error(features) ** 2)
-        layers = {"et": et, "et_lower": np.maximum(et - error, 0), "et_upper": et + error}
-        layers |= {name: features[name] for name in MONTHLY_LAYERS if name not in layers}
-        return layers | {"unfamiliar": self.trust.unfamiliar(features)}
+    def step_months(self, forest: Forest, places: Places) -> dict[str, xr.Variable]:
+        """The layers of et.nc, and the places' own part of the baseline. `place` is the last axis of each."""
+        baseline, period = self.baseline, self.baseline.period
+        steps = period.mapped
+        weather = baseline.weather.at(places)
+        features = Features(weather, self.settings, period.baseline, pauses=(steps.start, steps.stop))
+        et = forest_et(forest, features, steps)
+        error = half_width(et, features, steps, baseline.gridding_factor)
+        monthly = {"et": et, "et_lower": np.maximum(et - error, 0), "et_upper": et + error}
+        monthly |= {name: features[name][steps] for name in MONTHLY_LAYERS if name not in monthly}
+        monthly["epa"] = np.where(np.isnan(et), np.nan, monthly["epa"])  # it would be the normal
+        if baseline.weather.values["reanalysis"].any():
+            monthly["reanalysis"] = features["reanalysis"][steps]
+        layers = {name: xr.Variable(("time", "place"), values) for name, values in monthly.items()}
+        _, climate, states = features.station_model
+        unfamiliar = baseline.familiarity.unfamiliar(traits_of(climate, places.elevation))
+        return layers | {"unfamiliar": xr.Variable("place", unfamiliar)} | pack(climate, states)

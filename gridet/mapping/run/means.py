@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from gridet.analysis.periods import annual_totals, regional_mean, seasonal_totals
@@ -12,15 +13,17 @@ from gridet.analysis.statistics.lines import fit_line
 from gridet.output.geotiff import write_geotiff
 from gridet.output.styles import Classes, Diverging, Sequential, Style
 from gridet.parallel import thread_map
+from gridet.physics.years import calendar_means
 from gridet.progress import dask_progress, track
 
 IN_MEMORY_BYTES = 2**25
+SHARES = ("filled", "reanalysis")
 YEARLY = Sequential(unit="mm/year")
 FAMILIARITY = Classes({0: ("like some station", "#f0f0f0"), 1: ("unlike every station", "#d55e00")})
 
 
 @dataclass(frozen=True)
-class Digest:
+class Means:
     """`means` holds small maps and the region's annual ET, in memory. `monthly` and `annual` may be lazy."""
 
     monthly: xr.DataArray
@@ -30,48 +33,67 @@ class Digest:
 
     @classmethod
     def of(cls, maps: xr.Dataset) -> Self:
-        et = maps["et"].compute() if maps["et"].nbytes <= IN_MEMORY_BYTES else maps["et"]
-        annual = _whole_years(et)
-        means = {name: _mean_year(maps[name]) for name in ("precip", "extra_water")}
+        if maps["et"].nbytes <= IN_MEMORY_BYTES:
+            maps = maps.assign(et=maps["et"].compute())
+        et, filled = maps["et"], maps["filled"]
+        annual = _whole_years(et, filled)
+        means = {name: _mean_year(maps[name], filled) for name in ("et", "precip", "extra_water")}
         means |= {
-            "et": _mean_year(et),
-            "seasons": seasonal_totals(et).mean("time"),
+            "seasons": seasonal_totals(et, filled=filled).mean("time"),
             "unfamiliar": maps["unfamiliar"],
+            "missing": regional_mean(et.isnull().where(filled.notnull())).rename(time="month"),
         }
+        means |= {name: maps[name].where(et.notnull()).mean("time") for name in SHARES if name in maps}
         if len(annual):
             means["series"] = regional_mean(annual)
         with dask_progress("Adding up years"):  # computed together, these read each tile once
             return cls(et, annual, xr.Dataset(means).compute(), maps.attrs["comment"])
 
     def summary(self) -> dict[str, Any]:
-        """The region's mean year, and the least-squares trend of its whole calendar years."""
-        means = self.means
+        """The region's mean year, the least-squares trend of its whole years, and what was not measured."""
+        means, missing = self.means, self.means["missing"].to_series()
         summary: dict[str, Any] = {
             f"mean_{name}": float(regional_mean(means[name])) for name in ("et", "precip", "extra_water")
         }
-        summary |= {"unfamiliar_share": float(regional_mean(means["unfamiliar"])), "annual_et": {}}
+        summary |= {
+            f"{name}_share": float(regional_mean(means[name]))
+            for name in ("unfamiliar", *SHARES)
+            if name in means
+        }
+        summary |= {"months_in_mean": self.months_in_mean, "annual_et": {}}
+        summary["missing_months"] = {
+            f"{month:%Y-%m}": round(share, 4) for month, share in missing[missing > 0].items()
+        }
         if "series" in means:
-            years, totals = means.indexes["time"].year, means["series"].values
+            totals = means["series"].to_series().dropna()
+            years = pd.DatetimeIndex(totals.index).year
             summary["annual_et"] = dict(zip(map(str, years), totals.round(2).tolist(), strict=True))
-            if np.isfinite((line := fit_line(years, totals)).slope):
+            if np.isfinite((line := fit_line(years, totals.to_numpy())).slope):
                 summary |= {"trend": float(line.slope), "trend_p": float(line.p)}
         return summary
 
+    @property
+    def months_in_mean(self) -> int:
+        """12, unless the map lacks some of the calendar months, so that its means are totals of the rest."""
+        missing = self.means["missing"].to_series()
+        return pd.DatetimeIndex(missing.index[missing < 1]).month.nunique()
+
     def write_geotiffs(self, folder: Path) -> None:
-        means = self.means
+        means, count = self.means, self.months_in_mean
+        over, total = ("Mean annual", YEARLY) if count == 12 else (f"{count} months'", Sequential(unit="mm"))
         layers: dict[str, tuple[xr.DataArray, str, Style]] = {
             "et_monthly": (self.monthly, "Monthly ET", Sequential(unit="mm/month")),
             "et_annual": (self.annual, "Annual ET", YEARLY),
-            "et_mean": (means["et"], "Mean annual ET", YEARLY),
+            "et_mean": (means["et"], f"{over} ET", total),
             "rain_minus_et": (
                 means["precip"] - means["et"],
-                "Mean annual rain minus ET",
-                Diverging(unit=YEARLY.unit),
+                f"{over} rain minus ET",
+                Diverging(unit=total.unit),
             ),
             "extra_water": (
                 means["extra_water"],
-                "Mean annual ET from water other than rain",
-                replace(YEARLY, ramp="purple"),
+                f"{over} ET from water other than rain",
+                replace(total, ramp="purple"),
             ),
             "unfamiliar": (means["unfamiliar"], "Cells unlike every station", FAMILIARITY),
         }
@@ -93,12 +115,25 @@ class Digest:
         list(track(thread_map(write, names), "Writing GeoTIFFs", len(names)))
 
 
-def _whole_years(layer: xr.DataArray) -> xr.DataArray:
+def _whole_years(layer: xr.DataArray, filled: xr.DataArray) -> xr.DataArray:
     _, months = np.unique(layer.indexes["time"].year, return_counts=True)
-    return annual_totals(layer).isel(time=months == 12)
+    return annual_totals(layer, filled=filled).isel(time=months == 12)
 
 
-def _mean_year(layer: xr.DataArray) -> xr.DataArray:
-    """The mean total of whole calendar years; in a record without one, the total of its first 12 months."""
-    years = _whole_years(layer)
-    return years.mean("time") if len(years) else layer.isel(time=slice(12)).sum("time", skipna=False)
+def _mean_year(layer: xr.DataArray, filled: xr.DataArray) -> xr.DataArray:
+    """The mean total of whole calendar years; in a cell without one, the total of each month's mean."""
+    years = _whole_years(layer, filled)
+    cycle = xr.apply_ufunc(
+        _cycle_total,
+        layer,
+        kwargs={"calendar_months": layer["time"].dt.month.values},
+        input_core_dims=[["time"]],
+        dask="parallelized",
+        output_dtypes=[np.float32],
+    )
+    return years.mean("time").fillna(cycle) if len(years) else cycle
+
+
+def _cycle_total(values: np.ndarray, calendar_months: np.ndarray) -> np.ndarray:
+    cycle = calendar_means(np.moveaxis(values, -1, 0), calendar_months)
+    return np.where(np.isnan(cycle).all(axis=0), np.nan, np.nansum(cycle, axis=0)).astype(np.float32)

@@ -1,4 +1,4 @@
-"""A finished run folder, opened for the commands that follow `simulate`."""
+"""A finished run, for the commands that follow `simulate`."""
 
 import json
 from dataclasses import dataclass, replace
@@ -8,18 +8,26 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import rioxarray  # noqa: F401
 import xarray as xr
+from dask.delayed import Delayed, delayed
+from geopandas import GeoDataFrame
 
 from gridet.config import Config
 from gridet.errors import InputError, damaged_run_file
 from gridet.forest import Forest
-from gridet.grid import Grid
-from gridet.mapping.land import Land
+from gridet.grid import Grid, read_boundary
+from gridet.mapping.land import LAYERS, Land
+from gridet.mapping.model import cell_baseline
+from gridet.mapping.model.baseline import Baseline
 from gridet.mapping.model.features import Features
 from gridet.mapping.model.training import TrainingRows
+from gridet.mapping.places import Places
+from gridet.mapping.run.baseline_file import read_baseline
 from gridet.mapping.run.provenance import FORMAT_VERSION
 from gridet.mapping.tiles import Tile, mosaic, opaque, split
 from gridet.mapping.weather.network import Network
+from gridet.mapping.weather.source import WeatherSource
 from gridet.output.tables import read_csv
 from gridet.physics import ModelSettings
 from gridet.publishing import recover
@@ -29,13 +37,14 @@ DRIVERS = ("precip", "tmean", "rh", "wind", "pressure", "radiation", "ndvi", "el
 
 @dataclass(frozen=True)
 class Run:
-    """`record` is the content of run.json."""
+    """Its parts are read from `location` when first used. `record` is the content of run.json."""
 
-    folder: Path
+    location: Path | None
     record: dict[str, Any]
 
     @classmethod
     def open(cls, folder: Path | str) -> Self:
+        """The run that `gridet simulate` wrote to `folder`."""
         folder = Path(folder)
         recover(folder)
         try:
@@ -46,11 +55,53 @@ class Run:
                 f"{folder} is not a finished run: its run.json cannot be read ({error}). "
                 "Give the folder that `gridet simulate` wrote."
             ) from error
-        if stored != FORMAT_VERSION:
+        if stored not in range(1, FORMAT_VERSION + 1):
             raise InputError(
                 f"{folder} has format version {stored}, from a later gridet. Upgrade gridet to open it."
             )
         return cls(folder, record)
+
+    @classmethod
+    def of(cls, run: "RunLike") -> "Run":
+        """From a run, its folder, the Dataset that `simulate` returned, or its et.nc as xarray opened it."""
+        if isinstance(run, Run):
+            return run
+        if not isinstance(run, xr.Dataset | xr.DataArray):
+            return cls.open(run)
+        if "run" in run.encoding:
+            return run.encoding["run"]
+        if "source" in run.encoding:
+            return cls.open(Path(run.encoding["source"]).parent)
+        raise InputError(
+            "These maps no longer say which run they are from. Give the Dataset as `simulate` returned it, "
+            "or the run's folder."
+        )
+
+    @classmethod
+    def in_memory(cls, record: dict[str, Any], **parts: Any) -> Self:
+        """A run without a folder, whose `parts` are the values of the properties below."""
+        run = cls(None, record)
+        vars(run).update(parts)
+        return run
+
+    def loaded(self) -> Self:
+        """The same run, with its maps read into memory."""
+        for maps in (self.dataset, self.cell_baseline, self.daily):
+            if maps is not None:
+                maps.load()
+        return self
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self  # copies of the maps share their run
+
+    def __str__(self) -> str:
+        return str(self.location or "The run")
+
+    @property
+    def folder(self) -> Path:
+        if self.location is None:
+            raise InputError("This run kept no files. Give `simulate` a folder as out=.")
+        return self.location
 
     @cached_property
     def settings(self) -> Config:
@@ -67,22 +118,20 @@ class Run:
     @cached_property
     def dataset(self) -> xr.Dataset:
         """The maps, as dask arrays in tiles with the whole time axis."""
-        import rioxarray  # noqa: F401
+        return self._open(self.settings.maps_file("et"))
 
-        path = self._file("et.zarr" if self.settings.format == "zarr" else "et.nc")
-        try:
-            maps = xr.open_dataset(
-                path, engine="zarr" if path.is_dir() else "netcdf4", decode_coords="all", cache=False
-            )
-        except (OSError, ValueError) as error:
-            raise damaged_run_file(path, error) from error
-        chunked = maps.chunk(time=-1, y=2 * self.settings.map.tile, x=2 * self.settings.map.tile)
-        chunked.set_close(maps.close)
-        return chunked
+    @cached_property
+    def daily(self) -> xr.Dataset | None:
+        """The daily maps, if the run made any."""
+        return self._open(self.settings.maps_file("eto")) if self.settings.daily else None
 
     @cached_property
     def forest(self) -> Forest:
         return Forest.load(self._file("forest.npz"))
+
+    @cached_property
+    def training_rows(self) -> TrainingRows:
+        return TrainingRows.load(self._file("training.npz"))
 
     @cached_property
     def stations(self) -> pd.DataFrame:
@@ -93,46 +142,62 @@ class Run:
         return self._table("changes.csv")
 
     @cached_property
+    def boundary(self) -> GeoDataFrame:
+        return read_boundary(self._file("boundary.geojson"))
+
+    @cached_property
+    def baseline(self) -> Baseline:
+        """Format 1 stored none, so there it is fitted to the run's own stations."""
+        if self.record["format_version"] > 1:
+            with self._open("baseline.nc") as stored:
+                return read_baseline(stored, self.settings)
+        network = Network.of(self.stations, self.settings.map)
+        stations = self.land.at_stations(network.stations, self.grid)
+        return Baseline.fit(replace(network, stations=stations), self.settings)
+
+    @cached_property
+    def cell_baseline(self) -> xr.Dataset:
+        """Each cell's climate and state. Format 1 stored none, so there they are fitted when needed."""
+        if self.record["format_version"] == 1:
+            return xr.Dataset()
+        stored = self._open("baseline.nc")
+        return stored[[name for name in stored.data_vars if str(name).startswith(cell_baseline.PREFIXES)]]
+
+    @cached_property
     def grid(self) -> Grid:
         return Grid.of(self.dataset["elevation"])
 
     @cached_property
     def land(self) -> Land:
+        """The layers that the run was given, over its mapped months."""
         maps = self.dataset
-        rain = maps["precip"].data if self.settings.rain else None
-        return Land(maps["elevation"].values, "time", maps["ndvi"].data, rain)
-
-    @cached_property
-    def network(self) -> Network:
-        network = Network.of(self.stations, self.settings.map)
-        return replace(network, stations=self.land.with_rain(self.grid, network.stations))
-
-    @cached_property
-    def training_rows(self) -> TrainingRows:
-        return TrainingRows.load(self._file("training.npz"))
+        given = (
+            name for name, layer in LAYERS.items() if name in maps and getattr(self.settings, layer.setting)
+        )
+        return Land.of({name: maps[name] for name in given})
 
     def training(self) -> tuple[pd.DataFrame, np.ndarray]:
         """The features and labels that the forest learned from."""
         return self.training_rows.features, self.training_rows.labels
 
     def features(self, months: Any = None, names: tuple[str, ...] | None = None) -> xr.Dataset:
-        """The forest's features and the weather behind them, as lazy grids for `months` or for all."""
-        from dask.delayed import delayed
+        """The forest's features and the weather behind them, as lazy grids.
 
+        Args:
+            months: The first day of each month that is wanted. By default, all of the run's.
+            names: The variables. By default, the forest's features and the weather.
+        """
         names = names or tuple(dict.fromkeys(self.forest.feature_names + DRIVERS))
-        times = self.network.times
+        times = self.dataset.indexes["time"]
         steps = np.arange(len(times)) if months is None else times.get_indexer(pd.DatetimeIndex(months))
         if (steps < 0).any():
-            raise InputError(
-                f"{self.folder} covers only the months from {times[0]:%Y-%m} to {times[-1]:%Y-%m}."
-            )
-        network, model, side = opaque(self.network), opaque(self.settings.model), self.settings.map.tile
+            raise InputError(f"{self} covers only the months from {times[0]:%Y-%m} to {times[-1]:%Y-%m}.")
+        weather = opaque(self.baseline.weather.during(self.baseline.period.mapped))
+        model, side = opaque(self.settings.model), self.settings.map.tile
+        land = self.land.with_layers(self.cell_baseline)
 
-        def block(tile: Tile) -> Any:
-            window = (..., tile.rows, tile.columns)
-            rain = None if self.land.rain is None else self.land.rain[window]
-            layers = self.land.elevation[window], self.land.ndvi[window], rain
-            return delayed(_feature_block)(network, model, opaque(tile), *layers, names, steps)
+        def block(tile: Tile) -> Delayed:
+            return delayed(_feature_block)(weather, model, land.lazy_places(tile), opaque(tile), names, steps)
 
         data = mosaic(self.grid, side, split(self.grid, side), block, (len(names), len(steps)))
         layers = {name: self.grid.wrap(layer, ("time",)) for name, layer in zip(names, data, strict=True)}
@@ -143,6 +208,17 @@ class Run:
             raise InputError(f"{self.folder / name} is missing. Put it back, or run `gridet simulate` again.")
         return self.folder / name
 
+    def _open(self, name: str) -> xr.Dataset:
+        path = self._file(name)
+        try:
+            engine = "zarr" if path.is_dir() else "netcdf4"
+            maps = xr.open_dataset(path, engine=engine, decode_coords="all", cache=False)
+        except (OSError, ValueError) as error:
+            raise damaged_run_file(path, error) from error
+        chunked = maps.chunk(time=-1, y=2 * self.settings.map.tile, x=2 * self.settings.map.tile)
+        chunked.set_close(maps.close)
+        return chunked
+
     def _table(self, name: str) -> pd.DataFrame:
         path = self._file(name)
         try:
@@ -152,16 +228,16 @@ class Run:
             raise damaged_run_file(path, "it has no column of dates like 2014-07") from error
 
 
+RunLike = Run | Path | str | xr.Dataset | xr.DataArray
+
+
 def _feature_block(
-    network: Network,
+    weather: WeatherSource,
     model: ModelSettings,
+    places: Places,
     tile: Tile,
-    elevation: np.ndarray,
-    ndvi: np.ndarray,
-    rain: np.ndarray | None,
     names: tuple[str, ...],
     steps: np.ndarray,
 ) -> np.ndarray:
-    places = Land(elevation, "time", ndvi, rain).places(replace(tile, rows=slice(None), columns=slice(None)))
-    features = Features(network, places, model)
+    features = Features(weather.at(places), model, start=cell_baseline.unpack(places.land, "start"))
     return tile.spread(np.stack([features[name][steps] for name in names]))

@@ -9,12 +9,16 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from dask.tokenize import tokenize
+
+from gridet.config import INPUT_KEYS
 from gridet.grid import raster_files
 from gridet.mapping.inputs.reading import Inputs
 from gridet.mapping.vegetation import KINDS, kind_of
+from gridet.stations import in_years
 from gridet.version import __version__
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PACKAGES = (
     "numpy",
     "scipy",
@@ -34,7 +38,8 @@ RASTER_SIDECARS = (".prj", ".tfw", ".wld", ".hdr")
 
 def provenance(inputs: Inputs) -> dict[str, Any]:
     """The part of run.json that is known before the work starts."""
-    config, changes = inputs.config, inputs.weather.changes
+    config, months = inputs.config, inputs.period.months
+    changes, stations = (in_years(table, config.years) for table in (inputs.weather.changes, inputs.monthly))
     counts = changes.groupby(["variable", "action"], observed=True).size()
     return {
         "format_version": FORMAT_VERSION,
@@ -42,21 +47,29 @@ def provenance(inputs: Inputs) -> dict[str, Any]:
         "seed": config.seed,
         "settings": config.model_dump(mode="json"),
         "inputs": [
-            {"role": role, "path": str(path), "sha256": _checksum(path)} for role, path in _files(inputs)
+            *(
+                {"role": role, "path": str(path), "sha256": _checksum(path)}
+                for role, path in input_files(inputs)
+            ),
+            *(
+                {"role": role, "path": f"<{role}>", "token": tokenize(given)}
+                for role, given in config.objects.items()
+            ),
         ],
         "versions": {"gridet": __version__, "python": platform.python_version()}
         | {name: version(name) for name in PACKAGES},
         "used": {
-            "stations": int(inputs.monthly["station"].nunique()),
+            "stations": int(stations["station"].nunique()),
             "station_step": inputs.readings.step,
             "cells": int(inputs.grid.inside.sum()),
-            "months": len(inputs.months),
-            "first_month": f"{inputs.months[0]:%Y-%m}",
-            "last_month": f"{inputs.months[-1]:%Y-%m}",
-            "ndvi": KINDS[kind_of(inputs.ndvi)],
-            "rain": "interpolated from the stations" if inputs.rain is None else "the given grid",
+            "months": len(months),
+            "first_month": f"{months[0]:%Y-%m}",
+            "last_month": f"{months[-1]:%Y-%m}",
+            "ndvi": KINDS[kind_of(inputs.layers["ndvi"])],
+            "rain": "the given grid" if config.rain else "interpolated from the stations",
             "crs": inputs.grid.crs.name,
         },
+        "baseline": inputs.period.facts(),
         "estimated": inputs.weather.estimated,
         "changes": [
             {"variable": key[0], "action": key[1], "count": int(count)} for key, count in counts.items()
@@ -78,10 +91,12 @@ def write_record(record: dict[str, Any], path: Path) -> None:
     path.write_text(json.dumps(stamped, indent=2, ensure_ascii=False), encoding="utf-8")
 
 
-def _files(inputs: Inputs) -> Iterator[tuple[str, Path]]:
+def input_files(inputs: Inputs) -> Iterator[tuple[str, Path]]:
+    """Each file that the run reads, with its role."""
+    config = inputs.config
     yield from (("stations", path) for path in inputs.readings.files)
-    for role in ("boundary", "dem", "ndvi", "rain", "mask", "saved_forest"):
-        given = getattr(inputs.config, role)
+    for role in (role for role in INPUT_KEYS if role != "stations" and role not in config.objects):
+        given = getattr(config, role)
         for path in given if isinstance(given, tuple) else filter(None, [given]):
             for file in [path] if path.is_file() else map(Path, raster_files(path)):
                 yield from ((role, part) for part in _with_sidecars(file))

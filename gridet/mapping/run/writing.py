@@ -1,29 +1,54 @@
-"""The run folder's tables and outlines."""
+"""Writing a run's folder."""
 
 import json
 from pathlib import Path
 
-import pandas as pd
 import shapely
 
-from gridet.mapping.inputs.reading import Inputs
-from gridet.mapping.weather.network import Network
+from gridet.mapping.run.baseline_file import baseline_dataset
+from gridet.mapping.run.means import Means
+from gridet.mapping.run.opening import Run
+from gridet.mapping.run.provenance import write_record
+from gridet.output.netcdf import write_netcdf
 from gridet.output.tables import write_csv
+from gridet.parallel import execution
 
 DECIMALS = 4
+# Checked for clashes before the work starts, with the maps' own file.
+RUN_FILES = (
+    *("run.json", "stations.csv", "changes.csv", "baseline.nc", "forest.npz", "boundary.geojson"),
+    *("report.html", "project.qgs"),
+)
 
 
-def write_station_files(inputs: Inputs, stations: pd.DataFrame, network: Network, folder: Path) -> None:
-    write_csv(stations, folder / "stations.csv", step="month", decimals=DECIMALS)
-    write_csv(inputs.weather.changes, folder / "changes.csv", step=inputs.readings.step, decimals=DECIMALS)
-    outline = shapely.orient_polygons(inputs.boundary.geometry.iloc[0])
-    _write_features(folder / "boundary.geojson", [(outline, {"name": inputs.config.title})])
-    points = shapely.points(network.stations.lon, network.stations.lat)
-    details = (
-        {"station": name, "elevation": height}
-        for name, height in zip(network.names, network.stations.elevation, strict=True)
-    )
-    _write_features(folder / "stations.geojson", list(zip(points, details, strict=True)))
+def write_run(run: Run, folder: Path) -> None:
+    """Write all of a computed run but its report."""
+    config = run.settings
+    if run.daily is not None:
+        with execution(scheduler=config.scheduler):
+            write_netcdf(run.daily, folder / config.maps_file("eto"))
+    with execution(scheduler=config.scheduler if config.format == "zarr" else None):
+        write_netcdf(run.dataset, folder / config.maps_file("et"))
+    write_netcdf(baseline_dataset(run.baseline, run.cell_baseline), folder / "baseline.nc")
+    means = Means.of(run.dataset)
+    means.write_geotiffs(folder / "geotiff")
+    write_csv(run.stations, folder / "stations.csv", step="month", decimals=DECIMALS)
+    write_csv(run.changes, folder / "changes.csv", step=run.record["used"]["station_step"], decimals=DECIMALS)
+    _write_outlines(run, folder)
+    run.forest.save(folder / "forest.npz")
+    run.training_rows.save(folder / "training.npz")
+    write_record(run.record | {"summary": means.summary()}, folder / "run.json")
+
+
+def _write_outlines(run: Run, folder: Path) -> None:
+    outline = shapely.orient_polygons(run.boundary.geometry.iloc[0])
+    _write_features(folder / "boundary.geojson", [(outline, {"name": run.record["title"]})])
+    stations = run.stations.groupby("station", observed=True)[["lon", "lat", "elevation"]].last()
+    points = [
+        (shapely.Point(lon, lat), {"station": name, "elevation": height})
+        for name, lon, lat, height in stations.itertuples()
+    ]
+    _write_features(folder / "stations.geojson", points)
 
 
 def _write_features(path: Path, features: list[tuple[shapely.Geometry, dict]]) -> None:

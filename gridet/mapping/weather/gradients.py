@@ -1,10 +1,11 @@
-"""What interpolation starts from: the change of temperature with height, and mean rain."""
+"""What interpolation learns from the baseline: the change of temperature with height, and mean rain."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import cdist
 
 from gridet.grid.idw import InverseDistance
 from gridet.mapping.places import Places
@@ -22,16 +23,28 @@ MEAN_VARIANCE = 10.0
 RAIN_FLOOR = 1.0  # mm a month; keeps the logarithm finite in deserts
 
 
+class Gradients(NamedTuple):
+    """Without `lapse` and `rain_normals`, interpolation ignores height."""
+
+    gauged: np.ndarray  # whether each station measured rain in the baseline
+    lapse: np.ndarray | None = None  # °C a km in each calendar month
+    rain_normals: np.ndarray | None = None  # each station's mean rain in mm a month, or NaN
+
+    def only(self, chosen: np.ndarray) -> "Gradients":
+        normals = None if self.rain_normals is None else self.rain_normals[chosen]
+        return Gradients(self.gauged[chosen], self.lapse, normals)
+
+
 def lapse_rates(
     tmean: np.ndarray, times: pd.DatetimeIndex, stations: Places, others: InverseDistance
 ) -> np.ndarray:
-    """°C a km as (time, 1): one rate a calendar month, from how stations differ from their neighbours."""
+    """°C a km in each calendar month, from how stations differ from their neighbours."""
     heights = np.where(np.isnan(tmean), np.nan, stations.elevation / 1000)
     rise, warming = heights - others(heights), tmean - others(tmean)
     sums = pd.DataFrame({"cross": np.nansum(rise * warming, axis=1), "square": np.nansum(rise**2, axis=1)})
-    means = sums.groupby(times.month).transform("mean")
+    means = sums.groupby(times.month).mean().reindex(range(1, 13), fill_value=0)
     rates = (means["cross"] + LAPSE_PRIOR_WEIGHT * STANDARD_LAPSE) / (means["square"] + LAPSE_PRIOR_WEIGHT)
-    return rates.clip(*LAPSE_LIMITS).to_numpy(np.float32)[:, None]
+    return rates.clip(*LAPSE_LIMITS).to_numpy(np.float32)
 
 
 @dataclass(frozen=True)
@@ -71,8 +84,6 @@ class RainNormal:
 def _covariance(
     places: np.ndarray, heights: np.ndarray, stations: np.ndarray, station_heights: np.ndarray
 ) -> np.ndarray:
-    from scipy.spatial.distance import cdist
-
     middle = station_heights.mean()
     drift = np.outer(RAIN_DRIFT_VARIANCE * (heights - middle), station_heights - middle)
     return np.exp(cdist(places, stations) / -RAIN_RANGE_KM) + drift + MEAN_VARIANCE

@@ -1,0 +1,32 @@
+"""Each cell's climate and state as named layers, which is how a run stores them."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import xarray as xr
+
+from gridet.physics import Climate, Forcing, State
+
+PREFIXES = ("normal_", "climate_", "start_", "end_")
+_OF_CLIMATE = ("years", "has_ndvi", "closure")
+
+
+def pack(climate: Climate, states: Sequence[State]) -> dict[str, xr.Variable]:
+    """`states` are those at the start and the end of the mapped months. The published model has none."""
+    arrays = {f"normal_{name}": values for name, values in climate.normal._asdict().items()}
+    arrays |= {f"climate_{name}": getattr(climate, name) for name in _OF_CLIMATE}
+    for when, state in zip(("start", "end"), states, strict=False):
+        arrays |= {f"{when}_{name}": values for name, values in state._asdict().items()}
+    return {name: xr.Variable(("month", "place")[-values.ndim :], values) for name, values in arrays.items()}
+
+
+def unpack(layers: Mapping[str, xr.Variable], when: str) -> tuple[Climate, State] | None:
+    """The climate, and the state at the "start" or the "end"; None if the layers hold no state."""
+    if f"{when}_{State._fields[0]}" not in layers:
+        return None
+
+    def arrays(prefix: str, names: Sequence[str]) -> list[np.ndarray]:
+        return [layers[f"{prefix}_{name}"].values for name in names]
+
+    climate = Climate(Forcing(*arrays("normal", Forcing._fields)), *arrays("climate", _OF_CLIMATE))
+    return climate, State(*arrays(when, State._fields))
