@@ -8,7 +8,7 @@ import xarray as xr
 
 from gridet.errors import InputError
 from gridet.grid import monthly_totals, step_of
-from gridet.timesteps import period_ends
+from gridet.timesteps import period_days
 from gridet.units import parse_water_unit, to_millimetres
 from gridet.variables import VARIABLES
 
@@ -42,8 +42,7 @@ def to_depths(stack: xr.DataArray) -> xr.DataArray:
     """Water in mm for each of the stack's own steps. Other quantities are left as they are."""
     if not is_water(stack):
         return stack
-    starts = stack.indexes["time"]
-    days = (period_ends(starts, step_of(stack)) - starts).days.to_numpy()
+    days = period_days(stack.indexes["time"], step_of(stack))
     factors = to_millimetres(stack.attrs.get("units"), days, f"'{stack.name}'").astype(stack.dtype)
     depths = stack.copy(data=stack.data * factors[:, None, None]) if (factors != 1).any() else stack
     return depths.assign_attrs(units="mm")

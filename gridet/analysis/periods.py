@@ -15,6 +15,7 @@ import xarray as xr
 from gridet.grid import RasterSettings, cell_areas, open_stack
 from gridet.grid.rasters.files import CUBE_SUFFIXES, is_zarr, raster_addresses
 from gridet.grid.rasters.opening import Rasters
+from gridet.timesteps import period_days, period_starts
 
 # The first month of each, counted from January: December belongs to the winter that follows.
 SEASONS = {"MAM": 2, "JJA": 5, "SON": 8, "DJF": -1}
@@ -129,8 +130,8 @@ def _each_year(stack: xr.DataArray, first: int, length: int, mean: bool) -> xr.D
     years = np.arange(months.min().astype("datetime64[Y]"), months.max().astype("datetime64[Y]") + 1)
     wanted = years.astype("datetime64[M]")[:, None] + first + np.arange(length)
     rows = np.minimum(np.searchsorted(months, wanted), len(months) - 1)
-    days = ((wanted + 1).astype("datetime64[D]") - wanted.astype("datetime64[D]")).astype(np.float64)
-    weights = days / days.sum(1, keepdims=True) if mean else np.ones_like(days)
+    days = period_days(period_starts(wanted.ravel(), "month"), "month").reshape(wanted.shape)
+    weights = days / days.sum(1, keepdims=True) if mean else np.ones(days.shape)
     weights[months[rows] != wanted] = np.nan
     dtype = np.result_type(stack.dtype, np.float32)
     if stack.chunks is None:

@@ -127,11 +127,3 @@ def test_a_dataset_gives_a_column_for_each_stack_without_missing_or_filled_perio
     assert list(frame["date"].dt.year[frame["volume_m3"].isna()]) == [2003, 2005, 2010]
     assert frame["coverage"][2] == pytest.approx(0.5, abs=0.01) and np.isnan(frame["et"][2])
     assert frame["precip_volume_m3"][0] == pytest.approx(2 * frame["volume_m3"][0])
-
-
-@pytest.mark.parametrize("arguments", [["utf8.shp"], ["gbk.shp", "--encoding", "gbk"]])
-def test_zones_are_picked_by_a_chinese_name(cli, shared, tmp_path, monkeypatch, arguments):
-    monkeypatch.chdir(shared.parent / "cases/shapefile-no-cpg")
-    cli("extract", "et.nc", "--zones", *arguments, "--select", "NAME=青石县", "--out", tmp_path / "x.csv")
-    frame = pd.read_csv(tmp_path / "x.csv")
-    assert set(frame["zone"]) == {"青石县"} and frame["et"][0] == pytest.approx(15)

@@ -77,7 +77,7 @@ def compare(
     own, result.notes = _measured(name, stack, within_years(own, years), most_filled)
     own, others = monthly_totals(own), {}
     for label, source in _named(references).items():
-        other = open_stack(source, settings=reference_settings, within=own)
+        other = open_stack(source, settings=reference_settings, within=own, role="reference")
         others[label], notes = _measured(label, source, other, most_filled)
         result.notes += notes
     for kind, files in {"gleam": gleam, "gldas": gldas, "terraclimate": terraclimate}.items():
@@ -90,6 +90,11 @@ def compare(
     for label, other in others.items():
         if not other.attrs.get("units"):
             raise _no_unit(label, "--reference-unit (for files given as --reference)")
+    result.notes += [
+        f"{label}: {note}"
+        for label, each in [(name, own), *others.items()]
+        for note in each.attrs.get("notes", [])
+    ]
     taken = {name, TOWER, "station", "date", "lon", "lat"}
     others = {
         f"{label} (reference)" if label in taken else label: monthly_totals(other.rename(label))

@@ -16,7 +16,7 @@ from gridet.errors import InputError
 from gridet.grid import RasterSettings, open_stack, step_of
 from gridet.grid.geometry import Geometry
 from gridet.grid.rasters.opening import Rasters
-from gridet.grid.rasters.stack import ET_NAMES
+from gridet.grid.rasters.quantities import ET_NAMES
 from gridet.grid.vectors.features import Vectors
 from gridet.tables.settings import TableSettings
 from gridet.timesteps import Step
@@ -70,7 +70,11 @@ def extract(
     if zones is not None and is_total(first) and not is_water(first):
         notes.append("Volumes need the stack's unit. If it is a depth of water, give --unit, such as mm.")
     units = "mm" if is_total(first) and is_water(first) else first.attrs.get("units", "")
-    frame.attrs = {"step": "year" if annual else step_of(first), "units": units, "notes": notes}
+    frame.attrs = {
+        "step": "year" if annual else step_of(first),
+        "units": units,
+        "notes": [*first.attrs.get("notes", []), *notes],
+    }
     return frame
 
 

@@ -25,6 +25,7 @@ from gridet.grid import RasterSettings, open_stack, step_of
 from gridet.grid.cell_series import map_series
 from gridet.grid.geometry import Geometry
 from gridet.grid.rasters.opening import Rasters
+from gridet.timesteps import period_starts
 
 MAX_YEARS = 2000
 FEWEST_YEARS_IN_DECADE = 5
@@ -50,7 +51,7 @@ def trend(
     `notes` lists those years. The stack is read a tile at a time; the maps are in memory.
     """
     values = within_years(open_stack(stack, settings=settings), years)
-    filled = find_filled(stack, values)
+    filled, notes = find_filled(stack, values), values.attrs.get("notes", [])
     monthly = step_of(values) != "year"
     if seasonal and not monthly:
         raise InputError(
@@ -92,12 +93,12 @@ def trend(
         quantity=values.attrs.get("long_name", str(values.name)),
         aggregate="mean" if mean else "total",
         mann_kendall="Hamed-Rao" if hamed_rao else "original",
-        notes=" ".join(region.notes(all_years, most_filled)),
+        notes=" ".join([*notes, *region.notes(all_years, most_filled)]),
     )
 
 
 def _years_of(dates: NDArray, monthly: bool) -> NDArray:
-    years = dates.astype("datetime64[Y]").astype(int) + 1970
+    years = period_starts(dates, "year").year.to_numpy()
     years = np.arange(years[0], years[-1] + 1) if monthly else years
     if not FEWEST_VALUES <= len(years) <= MAX_YEARS:
         raise InputError(
