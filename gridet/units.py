@@ -5,16 +5,13 @@ import threading
 import unicodedata
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pint
 
 from gridet.errors import InputError
 from gridet.physics.fao56 import LATENT_HEAT
 from gridet.variables import VARIABLES
-
-if TYPE_CHECKING:
-    import pint
 
 # For each of gridet's units: pint's name for it, then other units with the spellings (letters and
 # digits only) that pint would refuse or misread, such as C, mb or kt. All else goes to pint as it is.
@@ -24,14 +21,7 @@ _SPELLINGS = {
         "degF": "f degf degreef degreesf fahrenheit degreesfahrenheit",
         "K": "k degk kelvin",
     },
-    "mm": {
-        "mm": "mm millimeters millimetres kgm2 lm2 毫米",
-        "inch": "in inch inches",
-        "cm": "cm",
-        "mm/day": "mmd mmd1 mmday mmday1 kgm2d1 kgm2day1",
-        "mm/month": "mmmonth mmmonth1 mmmo mmmon",
-        "mm/s": "kgm2s kgm2s1",
-    },
+    "mm": {"mm": "毫米"},  # and all that `parse_water_unit` reads
     "%": {"percent": "% pct percent perc", "dimensionless": "1 01 fraction frac"},
     "hPa": {
         "hPa": "hpa mb mbar millibar millibars",
@@ -47,12 +37,20 @@ _SPELLINGS = {
         "mph": "mph",
         "km/day": "kmd kmd1 kmday kmday1",
     },
-    "h": {"hour": "h hr hrs hour hours 小时", "minute": "min mins minutes", "hour/day": "hd hd1 hday hday1"},
+    "h": {
+        "hour": "h hr hrs hour hours 小时",
+        "minute": "min mins minutes",
+        "second": "s sec seconds",
+        "hour/day": "hd hd1 hday hday1",
+    },
     "MJ m-2 day-1": {
         "MJ/m^2/day": "mjm2d mjm2day mjm2d1 mjm2day1",
         "MJ/m^2": "mj mjm2",
         "W/m^2": "wm2",
         "J/cm^2": "jcm2",
+        "kJ/m^2": "kjm2",
+        "Wh/m^2": "whm2",
+        "MJ/m^2/hour": "mjhr mjm2h mjm2hr",
         "kWh/m^2": "kwh kwhm2",
         "kWh/m^2/day": "kwhm2d kwhm2day kwhm2d1 kwhm2day1 kwhrm2day",
         "langley": "ly langley langleys",
@@ -63,7 +61,7 @@ _SPELLINGS = {
     "1": {"dimensionless": "1"},
 }
 _MILLIMETRES = {
-    "mm|millimet(?:er|re)s?|kgm-?2|kg/m2|l/m2": 1.0,
+    "mm|millimet(?:er|re)s?|kgm-?2|kg/m2|l/m2|lm-?2": 1.0,
     "cm": 10.0,
     "inch(?:es)?|in": 25.4,
     "mofwaterequivalent|met(?:er|re)s?|m": 1000.0,
@@ -92,6 +90,7 @@ class Conversion:
     days: int = 0
 
     def apply(self, values: np.ndarray, month_days: np.ndarray | None = None) -> np.ndarray:
+        """The converted `values`, in their own type. `month_days` is the length of each one's month."""
         if self == Conversion():
             return values
         converted = values.astype(np.float64) * self.scale + self.offset
@@ -114,16 +113,31 @@ def _split_factor(unit: str) -> tuple[float, str]:
     return (float(found[1]) / float(found[2] or 1), unit[found.end() :]) if found else (1.0, unit)
 
 
+def _depth(unit: str) -> tuple[float, float | None] | None:
+    """As `parse_water_unit`, for a table's column: neither a flux of heat nor a year's total."""
+    unit = re.sub(r"(?i)^(mm|cm|in)_?(?=d|mo|h)", r"\1/", unit)
+    return None if re.search(r"(?i)^w|\b(y|yr|a|year|annum)\b", unit) else parse_water_unit(unit)
+
+
 def is_unit_of(text: str, variable: str) -> bool:
-    """Whether `text` is a common unit of the variable. It does not load pint."""
+    """Whether `text` is a common unit of the variable."""
     if variable not in VARIABLES:
         return False
-    return bool(_spelled(_split_factor(text)[1], variable)) or (text == "°" and variable in ("lon", "lat"))
+    rest = _split_factor(text)[1]
+    if VARIABLES[variable].unit == "mm" and rest != "m" and _depth(rest):  # an m may be for month
+        return True
+    return bool(_spelled(rest, variable)) or (text == "°" and variable in ("lon", "lat"))
 
 
 @cache
 def conversion(unit: str, variable: str, monthly: bool = False) -> Conversion:
-    """From `unit` to the variable's own. A bare number, such as 0.1, scales the own unit."""
+    """From `unit` to the variable's own. A bare number, such as 0.1, scales the own unit.
+
+    `monthly` says that each row is a month. Raises `UnitError` if `variable` cannot have that unit.
+
+    >>> conversion("mm/day", "precip", monthly=True)
+    Conversion(scale=1.0, offset=0.0, days=1)
+    """
     own = next(iter(_SPELLINGS[VARIABLES[variable].unit]))
     factor, rest = _split_factor(unit)
     if VARIABLES[variable].unit == "%" and unit.strip() in ("1", "0-1"):
@@ -133,6 +147,11 @@ def conversion(unit: str, variable: str, monthly: bool = False) -> Conversion:
         raise UnitError(unit)
     if spelled == own:
         return Conversion(factor)
+    if own == "mm" and (depth := _depth(rest)):
+        millimetres, per_days = depth
+        if per_days is None and not monthly and "mo" in rest.lower():
+            raise UnitError(unit)
+        return Conversion(factor * millimetres / (per_days or 1), days=int(monthly and bool(per_days)))
 
     terms = _terms((spelled or rest).replace(" per ", "/"))
     per_month = terms.get("month") == -1
@@ -167,16 +186,12 @@ _LOADING = threading.Lock()
 
 
 @cache
-def _registry() -> "pint.UnitRegistry":
-    import pint
-
+def _registry() -> pint.UnitRegistry:
     return pint.UnitRegistry()
 
 
 def _line(terms: dict[str, int], target: str) -> tuple[float, float] | None:
     """Slope and intercept of the conversion, or None where there is none."""
-    import pint
-
     unit = "*".join(name if power == 1 else f"{name}**{power}" for name, power in terms.items())
     with _LOADING:
         registry = _registry()

@@ -18,14 +18,22 @@ TAKEN_ROWS = 5_000  # few enough for their text to stay in the processor's cache
 MOST_STEPS = 150_000
 _DATE_LENGTHS = {"month": len("YYYY-MM"), "year": len("YYYY")}
 _COORDINATES = ("lon", "lat")
-_FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?\Z)\s*[=+\-@]|[\t\r]")
+_FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?\Z)['\s]*[=+\-@]|'*[\t\r]")
+_GUARD = r"^'(?=['\s]*[=+\-@]|'*[\t\r])"
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 
 
 def read_csv(path: Path) -> pd.DataFrame:
-    """One of gridet's own tables, whose names stay text even if they read `007` or `NA`."""
+    """One of gridet's own tables, as it was given to `write_csv`.
+
+    Names stay text even if they read `007` or `NA`, and lose the apostrophe that guards a formula.
+    """
     names = dict.fromkeys(("station", "reference", "product"), str)
-    return pd.read_csv(path, dtype=names, keep_default_na=False, na_values=[""])
+    frame = pd.read_csv(path, dtype=names, keep_default_na=False, na_values=[""])
+    for name, column in frame.items():
+        if column.dtype == "str" and (guarded := column.str.startswith("'")).any():
+            frame.loc[guarded, name] = column[guarded].str.replace(re.compile(_GUARD), "", regex=True)
+    return frame.rename(columns=lambda name: re.sub(_GUARD, "", name))
 
 
 def write_csv(

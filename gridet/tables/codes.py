@@ -10,7 +10,10 @@ from gridet.units import Conversion
 from gridet.variables import PLACE, VARIABLES
 
 # No quantity that gridet reads takes these values, in any unit.
-CERTAIN = (-999.9, -6999, -9999, -9999.9, -9999.99, -99999, -999999, -32768, 32744, 32766, 999999)
+CERTAIN = (
+    -999.9, -6999, -7777, -8888, -9999, -9999.9, -9999.99, -99999, -999999, -32767, -32768, 32744, 32766,
+    999999,
+)  # fmt: skip
 # These are real values of some variables in some units: 999.9 hPa, or -99 tenths of a degree.
 LIKELY = (-999, -99.99, -99.9, -99, 99, 99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.9, 32767, 99999)
 CMA_TRACE = 32700
@@ -28,7 +31,7 @@ def stated_codes(values: np.ndarray, meaning: str, settings: TableSettings) -> N
 
 def is_measurement(values: np.ndarray) -> np.ndarray:
     """Which values are surely not codes."""
-    known, large = np.isfinite(values), np.abs(values) >= 99
+    known, large = np.abs(values) < 1e19, np.abs(values) >= 99
     if large.any():
         suspects, codes = values[large], np.array([*CERTAIN, *LIKELY, CMA_TRACE], values.dtype)
         known[large] &= ~np.isin(suspects, codes[(codes >= suspects.min()) & (codes <= suspects.max())])
@@ -43,8 +46,8 @@ def remove_codes(values: np.ndarray, meaning: str, unit: Conversion, monthly: bo
     """Turn the usual codes for a missing value into NaN, in place. Returns how often each was met."""
     removed: Counter[float] = Counter()
     low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
-    if np.isinf(low) or np.isinf(high):
-        values[np.isinf(values)] = np.nan
+    if max(-low, high) >= 1e19:  # NetCDF's fill values, and infinity
+        values[np.abs(values) >= 1e19] = np.nan
     if meaning == "precip" and high >= 30000 and np.isclose(unit.scale, 0.1):
         values[:] = decode_cma_rain(values)
     elif meaning == "precip" and high >= CMA_TRACE:

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from gridet.errors import InputError
 from gridet.settings import suggestion
-from gridet.tables.aliases import MEANINGS, compact, parse_heading, plain, rank
+from gridet.tables.aliases import MEANINGS, compact, is_rain_alone, parse_heading, plain, rank
 from gridet.tables.settings import TableSettings
 from gridet.tables.sheets.sheet import Sheet
 from gridet.variables import LAND
@@ -24,6 +24,17 @@ class Column:
     unit: str | None
     height: float | None
     named: bool
+
+
+def date_columns(columns: dict[str, Column]) -> list[str]:
+    """The meanings that together give the date; none if the sheet has no dates."""
+    if "date" in columns and columns["date"].named:
+        return ["date"]
+    for layout in (["year", "month", "day"], ["year", "month", "date"], ["date"], ["year", "day_of_year"],
+                   ["year", "month"], ["year", "day"], ["day"], ["month"]):  # fmt: skip
+        if all(meaning in columns for meaning in layout):
+            return layout
+    return []
 
 
 def meaning_of(name: str, keep: Collection[str] = ()) -> str | None:
@@ -81,6 +92,8 @@ def match_columns(sheet: Sheet, named: Mapping[str, str], wanted: Collection[str
             ]
             if found and meaning in ("station", "date", *DATE_PARTS):
                 found = [min(found, key=lambda index: rank(sheet.names[index]))]
+            elif len(found) > 1:
+                found = _preferred({index: sheet.names[index] for index in found})
         if found:
             chosen[meaning] = found
 
@@ -95,6 +108,15 @@ def match_columns(sheet: Sheet, named: Mapping[str, str], wanted: Collection[str
                 f"{sheet.label}: the columns '{heading}' and '{other}' both hold {meaning}. {fix}"
             )
         parsed = parse_heading(heading)
-        unit = parsed.unit or sheet.units[index] or None
+        unit = parsed.unit or sheet.units[index] or sheet.preamble.unit(heading, meaning)
         columns[meaning] = Column(index, heading, unit, parsed.height, meaning in by_setting)
     return columns
+
+
+def _preferred(headings: dict[int, str]) -> list[int]:
+    """Of several columns for one variable: all precipitation before rain, and the sensor nearest to 2 m."""
+    whole = [index for index, heading in headings.items() if not is_rain_alone(heading)] or list(headings)
+    heights = {index: height for index in whole if (height := parse_heading(headings[index]).height)}
+    if len(set(heights.values())) < len(whole):
+        return whole
+    return [min(whole, key=lambda index: abs(heights[index] - 2))]

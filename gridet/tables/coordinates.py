@@ -49,6 +49,16 @@ def site_rows(sites: pd.DataFrame, stations: pd.Index) -> pd.DataFrame:
     return sites.reset_index(drop=True).reindex(rows)
 
 
+def stated_places(sites: pd.DataFrame | None, stations: pd.Categorical) -> dict[str, np.ndarray]:
+    """Each row's place from the `sites` above a header: by id, or else the one place of the one station."""
+    if sites is None:
+        return {}
+    if len(sites) > 1 or len(stations.categories) > 1:
+        sites = site_rows(sites, stations.categories)
+    given = [name for name in PLACE if name in sites and sites[name].notna().any()]
+    return {name: sites[name].to_numpy(float)[stations.codes] for name in given}
+
+
 def add_places(
     columns: dict[str, np.ndarray],
     stations: pd.Categorical,

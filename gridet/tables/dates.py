@@ -6,16 +6,15 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import chain
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from gridet.errors import InputError
-from gridet.tables.aliases import plain
+from gridet.tables.aliases import parse_heading, plain
+from gridet.timesteps import Step, infer_step
 
-Step = Literal["day", "month"]
 ORDERS = ("dmy", "mdy", "ymd")
 FIRST_YEAR, LAST_YEAR = 1700, 2300
 DAY = np.timedelta64(1, "D")
@@ -42,6 +41,14 @@ def full_year(year: np.ndarray | int) -> np.ndarray:
 def month_number(token: str) -> int:
     """From a number, or a name in lower case in a western European language; else 0."""
     return int(token[:9]) if token.isdecimal() else _MONTHS.get(token[:4]) or _MONTHS.get(token[:3], 0)
+
+
+def month_in_heading(heading: str) -> int:
+    """The month that a column called Jan, janvier, 01, M1 or 1月 is for; else 0."""
+    name = parse_heading(heading).name
+    if number := re.fullmatch(r"(?:[mx]|month)?[ _]?(0?[1-9]|1[0-2])月?", name):
+        return int(number[1])
+    return month_number(name) if re.fullmatch(r"[a-z]{3,9}\.?", name) else 0
 
 
 def _day_number(year: str, month: str, day: str = "1") -> int:
@@ -124,7 +131,7 @@ def parse_dates(
         raise InputError(f"{locate('')}: a row has no date. Fill it in, or remove the row.")
     days, has_day = _iso_days(distinct), np.ones(len(distinct), bool)
     if days is None:
-        listed = distinct.tolist()
+        listed = _with_october(distinct).tolist()
         table = np.fromiter(chain.from_iterable(map(_readings, listed)), np.int64).reshape(len(listed), -1)
         days, has_day = table[:, 0], table[:, 4].astype(bool)
         if (days == _INVALID).any():
@@ -137,6 +144,16 @@ def parse_dates(
             f"{locate(text)}: '{text}' is a month among days. Keep days and months in separate tables."
         )
     return _starts(days.astype("datetime64[D]"), step)[column.codes.to_numpy()], step
+
+
+def _with_october(texts: pd.Index) -> pd.Index:
+    """Saved as a number, 1982.10 becomes 1982.1. It is October if January is written 1982.01."""
+    if (
+        not texts.str.fullmatch(r"\s*\d{4}[.,](0[1-9]|1[12]?)\s*").all()
+        or not texts.str.contains("[.,]0").any()
+    ):
+        return texts
+    return texts.str.replace(r"([.,]1)\s*$", r"\g<1>0", regex=True)
 
 
 def _iso_days(texts: pd.Index) -> np.ndarray | None:
@@ -208,9 +225,10 @@ def _cover(days: np.ndarray) -> float:
 
 def _step(days: np.ndarray, has_day: bool = True, daily: bool = False) -> Step:
     """Days, counted from 1970, that are a month apart stand for their months, whichever day they are."""
-    gaps = np.diff(np.sort(days))
-    gaps = gaps[gaps > 0]
-    return "month" if not daily and (not has_day or (len(gaps) and 27 <= gaps.min() < 360)) else "day"
+    if daily or not has_day:
+        return "day" if daily else "month"
+    distinct = np.unique(days).astype("datetime64[D]")
+    return "month" if len(distinct) > 1 and infer_step(distinct) == "month" else "day"
 
 
 def _starts(dates: np.ndarray, step: Step) -> np.ndarray:
@@ -247,5 +265,6 @@ def assemble_dates(
 
 
 def days_in_month(dates: np.ndarray) -> np.ndarray:
+    """The length in days of the month that each of `dates` is in."""
     months = dates.astype("datetime64[M]")
     return ((months + 1).astype("datetime64[D]") - months.astype("datetime64[D]")).astype(np.int8)

@@ -98,7 +98,8 @@ def _refuse_conflicts(
         if len(clashes) > len(table) / 2:
             fix = (
                 "Each station needs one row a day or month. Name the columns that tell rows apart with "
-                "--column station=NAME or --column day=NAME, or gather hours into days first."
+                "--column station=NAME or --column day=NAME. Call a column with the time of day "
+                "'time'."
             )
         raise InputError(
             f"{label if label == other else f'{label} and {other}'}: station {places[0]} has two values of "

@@ -18,9 +18,10 @@ from gridet.tables.aliases import parse_heading
 from gridet.tables.columns import find_heading, named_columns
 from gridet.tables.converting import unit_applies
 from gridet.tables.coordinates import complete_places
-from gridet.tables.dates import DAY, Step
+from gridet.tables.dates import DATE_TYPES, DAY
 from gridet.tables.formats import has_dates, open_file, read_source
 from gridet.tables.land import cover_codes
+from gridet.tables.limits import described
 from gridet.tables.merging import merge_rows
 from gridet.tables.rows import POWER_RAIN, Rows
 from gridet.tables.services.noaa import read_ghcn_sites
@@ -28,8 +29,11 @@ from gridet.tables.settings import TableSettings
 from gridet.tables.sheets.delimited import NoTableError
 from gridet.tables.sheets.opening import WORKBOOKS, check_size, find_files
 from gridet.tables.sheets.sheet import FrameSheet, Sheet
+from gridet.tables.sheets.wide import lengthened
 from gridet.tables.sites import has_places, read_sites, sites_in
 from gridet.tables.spellings import join_spellings, lookalikes, loose_id
+from gridet.tables.strays import stray_rows
+from gridet.timesteps import Step
 from gridet.variables import LAND, PLACE, VARIABLES, WEATHER
 from gridet.wording import listing
 
@@ -93,7 +97,7 @@ def read_stations(
         if source.empty:
             raise InputError("The table has no rows.")
         files: list[Path] = []
-        sheets: list[Sheet | Path] = [FrameSheet(pd.DataFrame(source))]
+        sheets: list[Sheet | Path] = [lengthened(FrameSheet(pd.DataFrame(source)), settings, keep)]
         sites = None
     else:
         found = find_files([source] if isinstance(source, str | os.PathLike) else source)
@@ -138,6 +142,12 @@ def read_stations(
         notes.append(
             f"These ids were read as different stations, although they look alike: {listing(alike, 8)}."
         )
+    if (stray := stray_rows(table)).any():
+        dates = table["date"].to_numpy()[stray].astype(DATE_TYPES[step])
+        slips = [f"{station} on {date}" for station, date in zip(table["station"][stray], dates, strict=True)]
+        notes.append(f"Rows dated years away from all the others were left out: {listing(slips)}.")
+        table = table[~stray].reset_index(drop=True)
+        table["station"] = table["station"].cat.remove_unused_categories()
     _check_table(table, step, settings, where)
     complete_places(table, [name for name in LAND if name not in kept], need_place, where)
     if "cover" in table and "cover" not in kept:
@@ -183,7 +193,9 @@ def _sort_out(
             skipped.append(str(path))
             continue
         used = len(sheets) + len(sites)
-        for sheet in [opened] if isinstance(opened, Path) else opened:
+        for sheet in (
+            [opened] if isinstance(opened, Path) else [lengthened(one, settings, keep) for one in opened]
+        ):
             if isinstance(sheet, Path) or has_dates(sheet, settings, keep):
                 sheets.append(sheet)
             elif has_places(sheet, settings) and (len(found) > 1 or path.suffix.lower() in WORKBOOKS):
@@ -221,7 +233,7 @@ def _check_settings(
     for name, unit in settings.unit.items():
         pairs = zip(columns["meaning"], columns["column"], strict=True)
         is_harmless = name in PLACE or (name in VARIABLES and not unused)
-        if not is_harmless and not any(unit_applies(name, *pair) and pair[0] in VARIABLES for pair in pairs):
+        if not is_harmless and not any(unit_applies(name, *pair) and described(pair[0]) for pair in pairs):
             fix = (
                 f"Name its column with --column {name}=NAME."
                 if name in VARIABLES
@@ -238,7 +250,7 @@ def _nothing_to_read(where: str, keep: Sequence[str], unused: list[str]) -> Inpu
     )
     return InputError(
         f"{where}: there is no column of {' or '.join(wanted) or 'weather'}{among}. Name one, as in "
-        f"{option}. Each row holds one station's day or month, with one column for each variable."
+        f"{option}. If each column is a station, say what they hold, as in --variable precip."
     )
 
 
@@ -297,5 +309,5 @@ def _check_table(table: pd.DataFrame, step: Step, settings: TableSettings, where
     if step == "day" and len(days) > 3 and (gap := np.timedelta64(np.diff(days).min(), "s") // DAY) >= 5:
         raise InputError(
             f"{where}: the dates are at least {gap} days apart, so the rows are neither days nor months. "
-            "Give one row a day, or one a month."
+            "Give one row a day or a month, or at least six composites of up to 20 days."
         )

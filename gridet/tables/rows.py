@@ -1,33 +1,37 @@
 """One sheet's rows in gridet's names and units."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from gridet.errors import InputError
 from gridet.tables.aliases import plain
-from gridet.tables.columns import DATE_PARTS, Column
+from gridet.tables.clock import clock_columns, minutes_in, split_stamps
+from gridet.tables.columns import DATE_PARTS, Column, date_columns
 from gridet.tables.converting import Converter
-from gridet.tables.coordinates import add_places
-from gridet.tables.dates import ORDERS, Step, assemble_dates, month_number, parse_dates
+from gridet.tables.coordinates import add_places, stated_places
+from gridet.tables.dates import ORDERS, assemble_dates, month_number, parse_dates
+from gridet.tables.gathering import Gathering, into_days, into_months
 from gridet.tables.land import read_land
 from gridet.tables.settings import TableSettings
-from gridet.tables.sheets.sheet import Sheet, another_table, is_text, select_rows, start_with_digits
+from gridet.tables.sheets.sheet import SUMMARY, Sheet, another_table, is_text, rows_where, select_rows
 from gridet.tables.values import numbers_in, station_ids, usual_mark
-from gridet.variables import WEATHER
+from gridet.timesteps import Step
+from gridet.variables import VARIABLES, WEATHER
 
 # The column that is 1 where a table from `gridet fetch` has rain from NASA POWER, wholly or in part.
 POWER_RAIN = "rain_from_power"
-_SUMMARY = r"(?:grand )?(?:totals?|sum|summe|mean|average|avg|annual|max|min|合计|总计|平均):?"
 
 
 @dataclass
 class Rows:
-    """Rows from one file or sheet. In each of `notes`, {n} stands for its count."""
+    """Rows from one file or sheet. In each of `notes`, {n} stands for its count.
+
+    `sources` has a heading, meaning, unit and reason for each column. `kept` names those read as numbers.
+    """
 
     label: str
     stations: pd.Categorical
@@ -45,26 +49,21 @@ def one_station(name: str, rows: int) -> pd.Categorical:
     return pd.Categorical.from_codes(np.zeros(rows, np.int8), [name])
 
 
-def date_columns(columns: dict[str, Column]) -> list[str]:
-    """The meanings that together give the date; none if the sheet has no dates."""
-    if "date" in columns and columns["date"].named:
-        return ["date"]
-    for layout in (["year", "month", "day"], ["year", "month", "date"], ["date"], ["year", "day_of_year"],
-                   ["year", "month"], ["year", "day"], ["day"], ["month"]):  # fmt: skip
-        if all(meaning in columns for meaning in layout):
-            return layout
-    return []
-
-
 def read_rows(
     sheet: Sheet,
     columns: dict[str, Column],
     settings: TableSettings,
     sites: pd.DataFrame | None = None,
     until: np.datetime64 | None = None,
+    *,
     land: dict[str, Column] | None = None,
+    keep: Collection[str] = (),
+    gather: bool = True,
 ) -> Rows:
-    """Read the matched `columns`. Rows after `until` go before any value is judged."""
+    """Read the matched `columns`, and those for `land`. `until` and `keep` are as in `read_stations`.
+
+    Hours become days, and composites months. Without `gather` they stay, with a column `minute` of the day.
+    """
     dating = date_columns(columns)
     measured = {
         name: column
@@ -74,17 +73,23 @@ def read_rows(
     labels = [name for name in ("station", *dating, POWER_RAIN) if name in columns]
     types = {column.index: number_type(name) for name, column in measured.items()}
     kinds = {columns[name].index: "text" for name in labels}
-    kinds |= {column.index: "text" for column in (land or {}).values()}
+    clock = clock_columns(sheet, types | kinds)
+    kinds |= dict.fromkeys([*clock.values(), *(column.index for column in (land or {}).values())], "text")
     uses = Counter(column.index for column in columns.values())
     if dating == ["date"] and (at := columns["date"].index) in sheet.iso_dates and uses[at] == 1:
         kinds[at] = "date32"
     cells = sheet.cells(types | kinds)
 
     notes: Counter[str] = Counter()
-    cells = select_rows(cells, _records(sheet, cells, columns, list(types), notes))
-    dates, step = _dates(sheet, columns, {name: cells[columns[name].index] for name in dating}, settings)
+    cells = select_rows(cells, _dated_rows(sheet, cells, columns, list(types), notes))
+    dates, step, minutes = _times(sheet, columns, clock, cells, settings)
     if until is not None:
-        cells, dates = select_rows(cells, dates <= until), dates[dates <= until]
+        early = dates <= until
+        cells, dates, minutes = (
+            select_rows(cells, early),
+            dates[early],
+            minutes if minutes is None else minutes[early],
+        )
         if not len(dates):
             return Rows(sheet.label, one_station(sheet.title, 0), dates, step, {})
     usual = usual_mark({index: cells[index] for index in types}, settings)
@@ -93,54 +98,85 @@ def read_rows(
         numbers = numbers_in(sheet, column.index, cells[column.index], name, settings, usual)
         with np.errstate(over="ignore"):
             values[name] = numbers.astype(number_type(name), copy=uses[column.index] > 1)
-    stations = _stations(sheet, columns, cells)
+    ids = _stations(sheet, columns, cells)
+    title = sites["station"].iloc[0] if sites is not None and len(sites) == 1 else sheet.title
+    stations = one_station(title, len(dates)) if ids is None else ids
     from_power = POWER_RAIN in columns and rows_where(cells[columns[POWER_RAIN].index], r"(?:gsod\+)?power")
-    of_land = read_land(sheet, land or {}, cells, notes)
+    site = read_land(sheet, land or {}, cells, notes)
     del cells
-    batch = Rows(
+
+    placing = Converter(sheet.label, settings)
+    site |= placing.places(values, measured)
+    if "wind" in measured and measured["wind"].height and "wind_height" not in site:
+        site["wind_height"] = np.full(len(dates), measured["wind"].height, np.float32)
+    sources = [
+        (columns[name].heading, name, "", "--column" if columns[name].named else "its name")
+        for name in labels
+    ]
+    for name, stated in stated_places(sheet.preamble.sites, stations).items():
+        if name not in site:
+            site[name] = stated
+            sources.append((name, name, VARIABLES[name].unit, "the lines above the header"))
+    add_places(site, stations, sites, settings)
+    if np.any(from_power) and "precip" in values:
+        site[POWER_RAIN] = np.asarray(from_power, np.float32)
+
+    gathering = None
+    if not gather:
+        site["minute"] = np.zeros(len(dates)) if minutes is None else minutes
+    elif step == "day":
+        gathering = _gathering(
+            sheet.label, stations if ids is not None else None, site, dates, minutes, values
+        )
+    if gathering:
+        step, dates, stations = gathering.step, gathering.dates, stations[gathering.firsts]
+        site = {name: column[gathering.firsts] for name, column in site.items()}
+        notes[f"Rows were gathered into {step}s."] = 1
+    converter = Converter(sheet.label, settings, dates, step == "month", gathering)
+    series = converter.series(values, measured, site, keep)
+    if gathering and series and all(np.isnan(column).all() for column in series.values()):
+        raise InputError(
+            f"{sheet.label}: the rows are parts of a {step}, but no {step} has enough of them. A total needs "
+            f"them all. Give whole {step}s."
+        )
+    sources += placing.sources + converter.sources
+    notes += placing.notes + converter.notes
+    return Rows(
         sheet.label,
-        one_station(sheet.title, len(dates)) if stations is None else stations,
+        stations,
         dates,
         step,
-        {},
-        [
-            (columns[name].heading, name, "", "--column" if columns[name].named else "its name")
-            for name in labels
-        ],
+        site | series,
+        sources,
         notes,
-        has_ids=stations is not None,
-        kept=tuple(measured),
+        [],
+        ids is not None,
+        tuple(measured),
     )
-    converter = Converter(sheet.label, settings, dates, step == "month")
-    batch.columns = converter.places(values, measured) | of_land
-    if "wind" in measured and measured["wind"].height and "wind_height" not in batch.columns:
-        batch.columns["wind_height"] = np.full(len(dates), measured["wind"].height, np.float32)
-    if sites is not None and len(sites) == 1 and stations is None:
-        batch.stations = one_station(sites["station"].iloc[0], len(dates))
-    add_places(batch.columns, batch.stations, sites, settings)
-    batch.columns |= converter.weather(values, measured, batch.columns.get("lat"))
-    if np.any(from_power) and "precip" in batch.columns:
-        batch.columns[POWER_RAIN] = np.asarray(from_power, np.float32)
-    batch.sources += converter.sources
-    batch.notes += converter.notes
-    return batch
+
+
+def _gathering(
+    label: str,
+    ids: pd.Categorical | None,
+    site: dict[str, np.ndarray],
+    dates: np.ndarray,
+    minutes: np.ndarray | None,
+    values: dict[str, np.ndarray],
+) -> Gathering | None:
+    """How the rows add up, unless they are days. Without `ids`, each place is a station."""
+    stations = np.zeros(len(dates), np.int8) if ids is None else ids.codes
+    if ids is None and {"lon", "lat"} <= site.keys():
+        stations = pd.factorize(pd.Series(site["lon"]).ffill() + 1j * pd.Series(site["lat"]).ffill())[0]
+    hours = None if minutes is None else into_days(label, stations, dates, minutes, values.values())
+    return hours or into_months(label, stations, dates)
 
 
 def number_type(meaning: str) -> str:
+    """Weather is held in half the memory of places and of other series."""
     return "float32" if meaning in (*WEATHER, "wind_height", "ndvi", POWER_RAIN) else "float64"
 
 
-def rows_where(text: pd.Series, pattern: str) -> np.ndarray:
-    """The rows whose whole text matches `pattern`, a pattern without digits."""
-    texts = pa.array(text.cat.categories)
-    if start_with_digits(texts):
-        return np.zeros(len(text), bool)
-    found = pc.match_substring_regex(texts, rf"^\s*(?:{pattern})\s*$", ignore_case=True)
-    matches = found.to_numpy(zero_copy_only=False)
-    return matches[text.cat.codes.to_numpy()] if matches.any() else np.zeros(len(text), bool)
-
-
-def _records(
+def _dated_rows(
     sheet: Sheet,
     cells: dict[int, pd.Series],
     columns: dict[str, Column],
@@ -152,10 +188,10 @@ def _records(
     if not is_text(dating[0]):
         return np.ones(len(dating[0]), bool)
     undated = rows_where(dating[0], r"\D*")
-    summary = np.logical_or.reduce([rows_where(text, _SUMMARY) for text in dating])
+    summary = np.logical_or.reduce([rows_where(text, SUMMARY) for text in dating])
     if undated.any():
         summary |= undated & np.any(
-            [rows_where(text, _SUMMARY) for text in cells.values() if is_text(text)], axis=0
+            [rows_where(text, SUMMARY) for text in cells.values() if is_text(text)], axis=0
         )
         for column in (cells[index] for index in measured):
             undated &= rows_where(column, r"\D*") if is_text(column) else column.isna().to_numpy()
@@ -171,6 +207,22 @@ def _records(
             index = columns[date_columns(columns)[0]].index
             raise another_table(sheet.locate(index, dating[0].iloc[titles.argmax()]))
     return records
+
+
+def _times(
+    sheet: Sheet,
+    columns: dict[str, Column],
+    clock: dict[str, int],
+    cells: dict[int, pd.Series],
+    settings: TableSettings,
+) -> tuple[np.ndarray, Step, np.ndarray | None]:
+    """The rows' dates, their step, and the minutes since midnight where there is a time of day."""
+    texts = {name: cells[columns[name].index] for name in date_columns(columns)}
+    minutes = [minutes_in(key, cells[index]) for key, index in clock.items()]
+    if "date" in texts and is_text(texts["date"]):
+        texts["date"], stamped = split_stamps(texts["date"])
+        minutes = [stamped] if stamped is not None and stamped.any() else minutes
+    return *_dates(sheet, columns, texts, settings), np.sum(minutes, axis=0) if minutes else None
 
 
 def _dates(

@@ -10,12 +10,11 @@ from gridet.tables.aliases import STATION_NAMES, parse_heading
 from gridet.tables.columns import find_heading, match_columns, named_columns
 from gridet.tables.converting import Converter
 from gridet.tables.land import read_land
-from gridet.tables.rows import rows_where
 from gridet.tables.services.noaa import read_ghcn_sites
 from gridet.tables.settings import TableSettings
 from gridet.tables.sheets.delimited import sheets_of_one
 from gridet.tables.sheets.opening import WORKBOOKS
-from gridet.tables.sheets.sheet import FrameSheet, Sheet, select_rows
+from gridet.tables.sheets.sheet import FrameSheet, Sheet, rows_where, select_rows
 from gridet.tables.values import numbers_in, station_ids, usual_mark
 from gridet.variables import LAND, PLACE
 from gridet.wording import listing

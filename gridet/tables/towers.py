@@ -9,13 +9,14 @@ import pandas as pd
 
 from gridet.errors import InputError
 from gridet.tables.coordinates import site_rows
+from gridet.tables.gathering import number_periods
 from gridet.tables.settings import TableSettings
 from gridet.tables.sheets.delimited import open_sheets
 from gridet.tables.sheets.opening import find_files
 from gridet.tables.sheets.sheet import FrameSheet
 from gridet.tables.sites import read_sites
 from gridet.tables.spellings import join_spellings
-from gridet.tables.tower_fluxes import read_records
+from gridet.tables.tower_fluxes import read_fluxes
 from gridet.wording import listing
 
 Towers: TypeAlias = Path | str | Sequence[Path | str] | pd.DataFrame
@@ -40,7 +41,7 @@ def read_towers(source: Towers, settings: TableSettings | None = None) -> pd.Dat
     else:
         files = find_files([source] if isinstance(source, Path | str) else source)
         sheets = [open_sheets(path, settings)[0] for path in files]
-    months = [_monthly(sheet.label, *read_records(sheet, settings)) for sheet in sheets]
+    months = [_monthly(sheet.label, *read_fluxes(sheet, settings)) for sheet in sheets]
     towers = pd.concat(months, ignore_index=True)
     join_spellings(towers)
     towers = towers.sort_values(["station", "date"], ignore_index=True)
@@ -69,40 +70,42 @@ def tower_et(towers: pd.DataFrame, closure: Closure = "mean") -> pd.Series:
     return towers["et"] + share * (towers["et_closed"] - towers["et"]).fillna(0)
 
 
-def _monthly(label: str, records: pd.DataFrame, step: str) -> pd.DataFrame:
-    join_spellings(records, ["date", "minute"])
-    calendar = _Calendar(records)
+def _monthly(label: str, fluxes: pd.DataFrame, step: str) -> pd.DataFrame:
+    join_spellings(fluxes, ["date", "minute"])
+    calendar = _Calendar(fluxes)
     good = ~pd.Index(calendar.day * calendar.width + calendar.minute).duplicated()
     if not good.all():
-        _refuse_repeats(label, records.drop_duplicates(), ["station", "date", "minute"])
-    if "quality" in records:
-        quality = records["quality"].to_numpy()
-        good &= quality <= WORST_FLAG if step == "record" else quality >= LEAST_QUALITY
-    table: dict = {"station": np.asarray(records["station"].array[calendar.firsts]), "date": calendar.months}
+        _refuse_repeats(label, fluxes.drop_duplicates(), ["station", "date", "minute"])
+    if "quality" in fluxes:
+        quality = fluxes["quality"].to_numpy()
+        good &= quality <= WORST_FLAG if step == "part of a day" else quality >= LEAST_QUALITY
+    table: dict = {"station": np.asarray(fluxes["station"].array[calendar.firsts]), "date": calendar.months}
     for name in ("lon", "lat"):
-        places = records[name].groupby(calendar.station).transform("first") if name in records else None
+        places = fluxes[name].groupby(calendar.station).transform("first") if name in fluxes else None
         table[name] = np.nan if places is None else places.to_numpy()[calendar.firsts]
     for name in ("et", "et_closed"):
-        table[name] = calendar.totals(np.where(good, records[name], np.nan), by_days=step != "month")
+        table[name] = calendar.totals(np.where(good, fluxes[name], np.nan), by_days=step != "month")
     return pd.DataFrame(table).dropna(subset="et")
 
 
 class _Calendar:
-    """Numbers for each record's `station`, `minute` of the day, and that station's `day`.
+    """Numbers for each row's `station`, `minute` of the day, and that station's `day`.
 
-    `firsts` has a record of each station's month, and `months` its date.
+    `firsts` has a row of each station's month, and `months` its date.
     """
 
-    def __init__(self, records: pd.DataFrame) -> None:
-        self.station, self.minute = (records[name].factorize()[0] for name in ("station", "minute"))
-        self.width, dates = self.minute.max() + 1, records["date"].to_numpy().astype("datetime64[D]")
-        self.day, days = _groups(self.station, dates)
-        self.month_of_day, first_days = _groups(self.station[days], dates[days].astype("datetime64[M]"))
+    def __init__(self, fluxes: pd.DataFrame) -> None:
+        self.station, self.minute = (fluxes[name].factorize()[0] for name in ("station", "minute"))
+        self.width, dates = self.minute.max() + 1, fluxes["date"].to_numpy().astype("datetime64[D]")
+        self.day, days = number_periods(self.station, dates)
+        self.month_of_day, first_days = number_periods(
+            self.station[days], dates[days].astype("datetime64[M]")
+        )
         self.firsts = days[first_days]
         self.months = pd.DatetimeIndex(dates[self.firsts].astype("datetime64[M]"))
         in_use = np.zeros((self.station.max() + 1, self.width), bool)
         in_use[self.station, self.minute] = True
-        self.records_a_day = in_use.sum(axis=1)[self.station[self.firsts]]
+        self.rows_a_day = in_use.sum(axis=1)[self.station[self.firsts]]
 
     def totals(self, rates: np.ndarray, by_days: bool) -> np.ndarray:
         """The mean of a month's mean daily cycle, so that gaps at night do not raise it, times its days."""
@@ -112,18 +115,12 @@ class _Calendar:
             np.bincount(slots, weights, len(lengths) * self.width).reshape(-1, self.width)
             for weights in (rates[known], None)
         )
-        whole = (counts > 0).sum(axis=1) == self.records_a_day
+        whole = (counts > 0).sum(axis=1) == self.rows_a_day
         if by_days:
-            full_days = np.bincount(self.day, known) >= LEAST_OF_DAY * self.records_a_day[self.month_of_day]
+            full_days = np.bincount(self.day, known) >= LEAST_OF_DAY * self.rows_a_day[self.month_of_day]
             whole &= np.bincount(self.month_of_day, full_days) >= LEAST_OF_MONTH * lengths
-        means = (sums / np.maximum(counts, 1)).sum(axis=1) / self.records_a_day
+        means = (sums / np.maximum(counts, 1)).sum(axis=1) / self.rows_a_day
         return np.where(whole, means * lengths, np.nan)
-
-
-def _groups(station: np.ndarray, dates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A number for each pair of a station and a date, and the first row of each."""
-    _, firsts, numbers = np.unique(station * 2**32 + dates.view(int), return_index=True, return_inverse=True)
-    return numbers, firsts
 
 
 def _refuse_repeats(label: str, table: pd.DataFrame, keys: list[str]) -> None:

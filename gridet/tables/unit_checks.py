@@ -1,18 +1,21 @@
 """What a column's values say of its unit. Where they leave a doubt, users are asked."""
 
 import math
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
-from gridet.physics.fao56 import extraterrestrial_radiation, saturation_pressure
+from gridet.physics.fao56 import extraterrestrial_radiation, pressure_at, saturation_pressure
 from gridet.tables.codes import is_measurement, without_codes
 from gridet.tables.dates import days_in_month
-from gridet.variables import VARIABLES
+from gridet.tables.limits import limits
+from gridet.variables import Variable
 
 SAMPLE_ROWS = 5_000
 _HOTTEST = {"tmean": 45, "tmax": 55, "tmin": 38, "dewpoint": 33}
+_IMPERIAL = re.compile(r"(?i)(?:\b|deg(?:rees?)?)(?:f|fahrenheit|in|inch(?:es)?|mp/?h|miles?|ft|feet)\b|℉")
 
 
 class UnitDoubt(ValueError):
@@ -45,11 +48,47 @@ def _quantile(values: np.ndarray, share: float) -> float:
     return float(np.partition(values, rank)[rank])
 
 
-def is_possible(values: np.ndarray, meaning: str, monthly: bool) -> bool:
+def is_possible(values: np.ndarray, variable: Variable, monthly: bool) -> bool:
     """Whether most of the values, in gridet's unit, lie within the variable's physical limits."""
-    variable, known = VARIABLES[meaning], values[np.isfinite(values)]
-    high = variable.high * (31 if monthly and variable.is_total else 1)
-    return len(known) < 3 or variable.low <= _quantile(known, 0.7) <= 1.1 * high
+    (low, high), known = limits(variable, monthly), values[np.isfinite(values)]
+    return len(known) < 3 or low <= _quantile(known, 0.7) <= 1.1 * high
+
+
+def is_imperial(units: dict[str, str]) -> bool:
+    """Whether some of the stated `units`, by variable, are imperial, and none is metric."""
+    telling = [unit for name, unit in units.items() if name in (*_HOTTEST, "precip", "wind", "elevation")]
+    imperial = [bool(_IMPERIAL.search(unit)) for unit in telling if not re.match(r"(?i)k[nt]", unit)]
+    return bool(imperial) and all(imperial)
+
+
+def shows_metric(raw: np.ndarray, meaning: str, context: Context) -> bool:
+    """In an imperial table, whether a column without a unit is metric after all, as its values may show.
+
+    Raises `UnitDoubt` where they fit both.
+    """
+    known = without_codes(raw)
+    if not known.any() or meaning not in (*_HOTTEST, "precip", "wind"):
+        return False
+    if meaning == "wind":
+        raise UnitDoubt("mph", "knots", "m/s")
+    if meaning == "precip":
+        # As inches, this would be over 4,400 mm a year, or a flood of record.
+        if known.mean() / (30.4 if context.monthly else 1) > 0.48 or known.max() > 20 + 40 * context.monthly:
+            return True
+        raise UnitDoubt("inches", "mm")
+    # A year in °F is too warm to pass for °C, unless it is polar: far below 0, and thawing in summer.
+    months = np.unique(context.dates[np.isfinite(raw)].astype("datetime64[M]").astype(int) % 12)
+    if len(months) < 10 or (_quantile(known, 0.1) < 0 and _quantile(known, 0.9) > 32):
+        raise UnitDoubt("°F", "°C")
+    return True
+
+
+def may_be_feet(context: Context) -> bool:
+    """Whether the elevation is high enough for its unit to matter, and the pressure does not show metres."""
+    elevation = context.settled["elevation"]
+    measured = context.settled.get("pressure", np.nan)
+    metres, feet = (np.abs(pressure_at(elevation * scale) - measured) for scale in (1, 0.3048))
+    return bool((elevation > 50).any()) and np.nansum(metres) >= np.nansum(feet)
 
 
 def infer_unit(raw: np.ndarray, meaning: str, context: Context) -> str | None:
@@ -83,7 +122,7 @@ def infer_unit(raw: np.ndarray, meaning: str, context: Context) -> str | None:
     elif meaning == "radiation":
         return _radiation_unit(raw, high, context)
     elif meaning == "ndvi" and high > 1.05:
-        if whole and 255 < high <= 10_000:
+        if 255 < high <= 10_000:
             return "0.0001"
         raise UnitDoubt("0.0001", "0.004")
     return None
@@ -125,11 +164,10 @@ def _check_rain(known: np.ndarray, whole: bool, context: Context) -> None:
     year = len(known) >= (12 if context.monthly else 300)
     if whole and known.any() and (tenths or (year and rate > 12)):
         raise UnitDoubt("0.1 mm", "mm")
-    fahrenheit = any("f" in context.units.get(name, "").lower() for name in _HOTTEST)
     hundredths = bool((np.abs(known * 10 - np.round(known * 10)) > 0.01).any())
     # Even deserts have a storm now and then.
     stormless = year and rate < 0.25 and known.max() < (25 if context.monthly else 8)
-    if hundredths and (stormless or (fahrenheit and rate < 0.5)):
+    if hundredths and stormless:
         raise UnitDoubt("inches", *(["mm/day"] if context.monthly else []), "mm")
 
 

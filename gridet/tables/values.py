@@ -58,7 +58,7 @@ def as_number(code: str) -> float | None:
 def station_id(text: str) -> str:
     """An id without padding, the .0 of a spreadsheet, or the apostrophe that guards a formula."""
     text = " ".join(unicodedata.normalize("NFC", text).replace("\0", "").replace("\ufeff", "").split())
-    return re.sub(r"^'(?=[=+\-@])|^(\d+)\.0$", r"\1", text)
+    return re.sub(r"^'(?=['\s]*[=+\-@])|^(\d+)\.0$", r"\1", text)
 
 
 def station_ids(cells: pd.Series) -> pd.Categorical:

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gridet.output import tables
-from gridet.output.tables import write_csv
+from gridet.output.tables import read_csv, write_csv
+from gridet.tables import read_stations
 
 
 def rows_of(path):
@@ -24,6 +25,15 @@ def test_formulas_stay_text_and_negative_numbers_stay_numbers(tmp_path):
         ["-12", "0"],
         ["0076", "1e-12"],
     ]
+
+
+def test_names_like_formulas_come_back_as_they_went_in(tmp_path):
+    names = ["+z", "-12", "-A1", "=x", "@y", "'s-Hertogenbosch"]
+    frame = pd.DataFrame({"station": names, "date": "2014-07", "precip": -0.0, "=note": "'=1+1"})
+    write_csv(frame, tmp_path / "a.csv")
+    assert [row[0] for row in rows_of(tmp_path / "a.csv")[1:6]] == ["'+z", "-12", "'-A1", "'=x", "'@y"]
+    pd.testing.assert_frame_equal(read_csv(tmp_path / "a.csv"), frame, check_dtype=False)
+    assert set(read_stations(tmp_path / "a.csv", need_place=False).table["station"]) == set(names)
 
 
 def test_dates_follow_the_step_and_rounding_spares_coordinates(tmp_path):

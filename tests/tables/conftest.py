@@ -44,6 +44,11 @@ def texts(shared):
 
 
 @pytest.fixture
+def cases(shared):
+    return shared.parent / "cases"
+
+
+@pytest.fixture
 def daily(texts):
     return pd.read_csv(io.StringIO(texts["daily"]))
 

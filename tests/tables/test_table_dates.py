@@ -93,11 +93,11 @@ def test_dates_that_a_spreadsheet_half_converted(read):
     ("dates", "message"),
     [
         (["13/01/2020", "01/14/2020"], "not a date"),
-        (["1982.09", "1982.1", "1982.11"], "'1982.1' is not a date"),
+        (["1982.1", "1982.2", "1982.11"], "'1982.1' is not a date"),
         (["1982", "1983"], "not a date of a day or month"),
         (["2020-01-05", "2020-01-06", "2020-02"], "a month among days"),
         (["2020-01-01", "2020-01-11", "2020-01-21", "2020-02-01"], "neither days nor months"),
-        (["2020-01-01 01:00", "2020-01-01 02:00"], "gather hours into days"),
+        (["2020-01-01 01:00", "2020-01-01 02:00"], "no day has enough"),
     ],
 )
 def test_refused_dates(read, dates, message):
@@ -113,3 +113,21 @@ def test_impossible_day_in_separate_columns(read):
 def test_a_year_far_off_among_iso_days_is_located(read):
     with pytest.raises(InputError, match="line 4.*'0201-01-03' is not a date"):
         read("date,rain\n2010-01-01,1\n2010-01-02,2\n0201-01-03,3\n")
+
+
+@pytest.mark.parametrize("year", ["2204", "2105", "1900"])
+@pytest.mark.parametrize("kind", ["daily", "monthly"])
+def test_a_stray_date_is_left_out(read, same, year, kind, request):
+    clean = request.getfixturevalue(kind)
+    slipped = clean.copy()
+    slipped.loc[40, "date"] = year + clean["date"][40][4:]
+    readings = read(slipped)
+    same(readings, clean.drop(index=40))
+    assert slipped["date"][40] in readings.notes[0]
+
+
+def test_long_gaps_and_old_short_stations_stay(read, same, monthly):
+    old = monthly[:2].assign(station="old", date=["1901-01", "1901-02"])
+    before_a_gap = monthly[:12].assign(date=pd.period_range("1950-01", periods=12, freq="M").astype(str))
+    table = pd.concat([monthly, old, before_a_gap])
+    same(read(table), table)

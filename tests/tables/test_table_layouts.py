@@ -229,7 +229,7 @@ def test_a_comma_that_may_group_thousands(read):
         ("", {}, "no table found"),
         ("when,precip\n2014-07,3\n", {}, "--column date=NAME"),
         ("date,a,b\n2014-07,3,4\n", {}, "no column of weather among a, b"),
-        ("date,rain,prcp\n2014-07,3,4\n", {}, "'rain' and 'prcp' both hold precip"),
+        ("date,ppt,prcp\n2014-07,3,4\n", {}, "'ppt' and 'prcp' both hold precip"),
         (
             "date,RSK,tmean\n2014-07,3,4\n",
             {"column": {"precip": "RSKK"}},

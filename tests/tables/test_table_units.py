@@ -1,8 +1,5 @@
 """Names, units and codes. Factors are from NIST Special Publication 811 and FAO-56 Annex 1."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -82,6 +79,14 @@ def test_wrong_units(variable, unit):
         ("precip_flag", (None, None, None)),
         ("wind_dir", (None, None, None)),
         ("soil temperature", (None, None, None)),
+        ("日平均气温", ("tmean", None, None)),
+        ("日照时数n", ("sunshine", None, None)),
+        ("降水量mm", ("precip", "mm", None)),
+        ("20-20时累计降水量", ("precip", None, None)),
+        ("20-8时降水量", (None, None, None)),
+        ("地表温度Tmean", (None, None, None)),
+        ("降水量flag", (None, None, None)),
+        ("Rain (AUT)(in)", ("precip", "in", None)),
         ("TA_F", (None, None, None)),
     ],
 )
@@ -201,13 +206,51 @@ def test_stated_codes_and_traces(read):
     np.testing.assert_allclose(rain, [0, 0, 0, 1.2, np.nan, np.nan, 0.5])
 
 
-def test_plain_units_do_not_load_pint(write):
-    path = write("date,Tmax (°C),rain [0.1 mm],wind_m/s\n2014-07,20,300,2\n")
-    script = f"import sys, gridet.stations as s; s.read_stations({str(path)!r}, need_place=False)"
-    script += "; print(*sys.modules)"
-    assert "pint" not in subprocess.check_output([sys.executable, "-c", script], text=True).split()
-
-
 def test_monthly_rain_that_may_be_a_daily_rate_offers_that_unit(read, monthly):
     with pytest.raises(InputError, match="precip=mm/day"):
         read(monthly.assign(precip=(monthly["precip"] / 30).round(2)).to_csv(index=False))
+
+
+@pytest.mark.parametrize("name", ["mean-extremes", "bilingual"])
+def test_chinese_headings(cases, read, name):
+    table = read(cases / f"china-headers/{name}.csv").table
+    first = table.loc[0, ["tmean", "tmax", "tmin", "rh", "wind", "sunshine"]]
+    assert first.tolist() == pytest.approx([-3.1, 3.9, -10.1, 53, 2.6, 5.7])
+
+
+def test_all_precipitation_is_read_before_rain_alone(read):
+    text = "Date/Time,Total Rain (mm),Total Snow (cm),Total Precip (mm)\n2019-01-01,1,5,6\n"
+    assert read(text).table["precip"].tolist() == [6]
+
+
+def test_an_imperial_table_has_no_metric_default(daily, read, same):
+    us = daily.drop(columns=["tmean", "tmin", "pressure"]).assign(
+        tmax=daily["tmax"] * 1.8 + 32, precip=daily["precip"] / 25.4, wind=daily["wind"] / 0.44704
+    )
+    units = {"tmax": "°F", "precip": "in", "wind": "mph"}
+    for name, unit in [("wind", "mph"), ("precip", "inches")]:
+        with pytest.raises(InputError, match=f"--unit '{name}={unit}'"):
+            read(us, unit={other: units[other] for other in units if other != name})
+    with pytest.raises(InputError, match="--unit 'elevation=ft'"):
+        read(us.assign(elevation=1200), unit=units)
+    with pytest.raises(InputError, match="--unit 'tmax=°F'"):
+        read(us[:20], unit={"precip": "in", "wind": "mph"})
+    # Where the values show metric units, one imperial column casts no doubt on the rest.
+    same(read(daily.assign(precip=us["precip"]), unit={"precip": "in"}), daily, 1e-5)
+
+
+@pytest.mark.parametrize("name", ["et", "pet", "runoff", "precip"])
+@pytest.mark.parametrize("code", [-99, -888, 32761, 65535, 9.97e36])
+def test_amounts_have_a_range(read, name, code):
+    text = f"date,{name}\n" + "".join(f"2014-0{n},{code if n == 3 else 50}\n" for n in range(1, 10))
+    series = read(text, keep=[name]).table[name]
+    assert (series.mean(), series.count()) == (50, 8)
+
+
+def test_amounts_are_converted_or_refused(read):
+    rows = "".join(f"2014-0{n},{{0}}\n" for n in range(1, 10))
+    assert read("date,PET (in/day)\n" + rows.format(0.1), keep=["pet"]).table["pet"][0] == pytest.approx(
+        78.74
+    )
+    with pytest.raises(InputError, match="unlikely for runoff in mm"):
+        read("date,runoff\n" + rows.format(3.2e7), keep=["runoff"])

@@ -47,6 +47,7 @@ def read(tmp_path, columns, head="", name="tower.csv", **settings):
         ({"datetime": JUNE, "ET": 105.8 / len(JUNE)}, {}),
         ({"date": DAYS, "LE": 8.64}, {"unit": {"le": "MJ/m2"}}),
         ({"date": DAYS, "ET": [-999] + [3.527] * 29}, {}),
+        ({"date": ["2010-05", "2010-06"], "ET": [-88, 105.8]}, {}),
         ({"date": ["2010-06"], "ET (mm/day)": 3.527}, {}),
         ({"date": ["2010-06"], "LE (MJ m-2)": 259.2}, {}),
     ],
@@ -68,6 +69,7 @@ def test_ameriflux_preamble_and_site_name(tmp_path):
     [
         ({"date": DAYS[:20], "LE": 100}, "no month has good data"),
         ({**STAMPS, "LE": np.where(JUNE.hour < 6, -9999, CYCLE)}, "no month has good data"),
+        ({"date": DAYS, "ET": 100}, "most values of 'ET' are impossible"),
         ({"date": DAYS, "H": 100}, "--column le=NAME"),
         ({"date": DAYS, "LE (hPa)": 100}, "not a unit"),
         ({"date": DAYS.repeat(2), "LE": np.arange(60)}, "two values"),

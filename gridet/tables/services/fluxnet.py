@@ -1,4 +1,4 @@
-"""The weather in FLUXNET2015 files, and in later releases with the same columns."""
+"""The weather in FLUXNET2015 files, in later releases with the same columns, and in AmeriFlux BASE files."""
 
 import re
 
@@ -7,10 +7,14 @@ import pandas as pd
 
 from gridet.errors import InputError
 from gridet.physics.fao56 import saturation_pressure
-from gridet.tables.dates import Step, days_in_month, parse_dates
+from gridet.tables.clock import split_stamps
+from gridet.tables.dates import days_in_month, parse_dates
+from gridet.tables.gathering import Gathering, into_days
+from gridet.tables.services.presets import Preset
 from gridet.tables.settings import TableSettings
 from gridet.tables.sheets.sheet import Sheet
 from gridet.tables.values import numbers_in, usual_mark
+from gridet.timesteps import Step
 from gridet.units import conversion
 
 FLUXNET_SOURCES = [
@@ -21,6 +25,34 @@ FLUXNET_SOURCES = [
     ("PA_F", "pressure", "kPa"),
     ("SW_IN_F", "radiation", "W/m2"),
 ]
+
+
+_BASE = {
+    "precip": ("P", "mm"),
+    "tmean": ("TA", "°C"),
+    "rh": ("RH", "%"),
+    "wind": ("WS", "m/s"),
+    "pressure": ("PA", "kPa"),
+    "radiation": ("SW_IN", "W/m2"),
+}
+
+
+def site_id(title: str) -> str | None:
+    """The tower's id in a file's name, such as US-CRT."""
+    found = re.search(r"(?:^|_)([A-Z]{2}-\w{3})(?:_|$)", title)
+    return found[1] if found else None
+
+
+def ameriflux_preset(sheet: Sheet) -> Preset | None:
+    """Of each variable, the filled column, else the plain one, else that of the first sensor."""
+    if not sheet.has("TIMESTAMP_START", "TIMESTAMP_END"):
+        return None
+    preset = Preset(station=site_id(sheet.title))
+    for meaning, (name, unit) in _BASE.items():
+        forms = (rf"{name}_PI_F(_\d+)*", name, rf"{name}(_PI)?(_\d+)+(_A)?")
+        if found := [at for form in forms for at in sorted(sheet.names) if re.fullmatch(form, at.upper())]:
+            preset.column[meaning], preset.unit[found[0]] = found[0], unit
+    return preset
 
 
 def is_fluxnet(sheet: Sheet) -> bool:
@@ -37,15 +69,18 @@ def read_fluxnet(sheet: Sheet, settings: TableSettings) -> tuple[pd.DataFrame, S
         raise InputError(
             f"{sheet.label} holds weeks or years. Use the site's daily (DD) or monthly (MM) file."
         )
-    stamps = cells[stamp].astype("str").str.strip().str[:8] if digits == 12 else cells[stamp]
+    stamps, minutes = split_stamps(cells[stamp])
     dates, step = parse_dates(stamps, lambda text: sheet.locate(stamp, text), settings.date_order)
     usual = usual_mark({index: cells[index] for index in at.values()}, settings)
     table = pd.DataFrame(
         {name: numbers_in(sheet, at[name], cells[at[name]], name, settings, usual) for name in at}
     )
     table = table.where(np.isfinite(table) & (table > -999)).set_axis(pd.Index(dates, name="date"))
-    if digits == 12:
-        table = _whole_days(table)
+    columns = [column.to_numpy() for _, column in table.items()]
+    if minutes is not None and (
+        hours := into_days(sheet.label, np.zeros(len(dates)), dates, minutes, columns)
+    ):
+        table = _days(table, hours)
     elif step == "month" and "precip" in table:
         table["precip"] *= days_in_month(dates)
     if "rh" in table:
@@ -55,15 +90,12 @@ def read_fluxnet(sheet: Sheet, settings: TableSettings) -> tuple[pd.DataFrame, S
     for name, unit in [("pressure", "kPa"), ("radiation", "W/m2")]:
         if name in table:
             table[name] = conversion(unit, name).apply(table[name].to_numpy())
-    site = re.search(r"_([A-Za-z]{2}-\w{3})_", sheet.title)
-    return table.reset_index().assign(station=site[1] if site else sheet.title), step
+    return table.reset_index().assign(station=site_id(sheet.title) or sheet.title), step
 
 
-def _whole_days(table: pd.DataFrame) -> pd.DataFrame:
-    days = table.groupby("date")
-    steps = 24 if days.size().max() <= 24 else 48
-    daily = days.mean().where(days.count() == steps)
-    if "precip" in daily:
-        daily["precip"] *= steps
-    whole = daily["tmean"].notna()
-    return daily.assign(tmax=days["tmean"].max().where(whole), tmin=days["tmean"].min().where(whole))
+def _days(table: pd.DataFrame, hours: Gathering) -> pd.DataFrame:
+    days = {name: hours.mean(table[name].to_numpy(), whole=name == "radiation") for name in table}
+    days |= {f"t{which}": hours.extreme(table["tmean"].to_numpy(), which) for which in ("max", "min")}
+    if "precip" in table:
+        days["precip"] = hours.total(table["precip"].to_numpy())
+    return pd.DataFrame(days, pd.Index(hours.dates, name="date"))

@@ -3,6 +3,8 @@
 Each reader returns one row a station and day, in gridet's names and units.
 """
 
+import csv
+import io
 import re
 from pathlib import Path
 
@@ -130,6 +132,7 @@ def _require(lines: pd.Series, pattern: str, where: str) -> None:
 
 
 def _dly_rows(lines: pd.Series, where: str) -> pd.DataFrame:
+    # pandas.read_fwf parses cell by cell in Python, which takes seconds for each station.
     lines = lines.str.ljust(_DLY_WIDTH)
     value = "|".join(rf" {{{5 - digits}}}[0-9]{{{digits}}}" for digits in range(1, 6))
     value += "".join(rf"| {{{4 - digits}}}-[0-9]{{{digits}}}" for digits in range(1, 5))
@@ -153,21 +156,20 @@ def _dly_rows(lines: pd.Series, where: str) -> pd.DataFrame:
 
 def _csv_rows(lines: pd.Series, where: str) -> pd.DataFrame:
     lines = lines[~lines.str.startswith("ID,DATE,")]
-    _require(lines, r"[!-~]{11},[0-9]{8},[!-~]{4},-?[0-9]{1,7},[^,]*,[^,]*,.*", where)
-    lines = lines[lines.str[21:25].isin(_GHCN)]
-    dates = (
-        np.array([], "datetime64[s]") if lines.empty else parse_dates(lines.str[12:20], where, daily=True)[0]
+    _require(lines, r"[!#-+\--~]{11},[0-9]{8},\w{4},-?[0-9]{1,7},[^,]*,[^,]*,.*", where)
+    if lines.empty:
+        raise InputError(f"{where} has a header but no rows. Download the file again.")
+    rows = pd.read_csv(
+        io.StringIO("\n".join(lines)),
+        names=["station", "date", "element", "value", "measurement", "quality"],
+        usecols=range(6),
+        dtype="category",
+        quoting=csv.QUOTE_NONE,
+        na_filter=False,
     )
-    rest = lines.str[26:]
-    return pd.DataFrame(
-        {
-            "station": lines.str[:11].astype("category"),
-            "date": dates,
-            "element": lines.str[21:25].astype("category"),
-            "value": rest.str.replace(",.*", "", regex=True).astype("int64[pyarrow]").astype(np.int64),
-            "failed": rest.str.match(r"[^,]*,[^,]*,[^, ]"),
-        }
-    )
+    dates, _ = parse_dates(rows["date"], where, daily=True)
+    failed = rows["quality"].str.strip() != ""
+    return rows[["station", "element"]].assign(date=dates, value=rows["value"].astype(int), failed=failed)
 
 
 def read_ghcn_sites(path: Path) -> pd.DataFrame | None:

@@ -8,12 +8,13 @@ from gridet.tables.sheets.sheet import Sheet
 
 @dataclass(frozen=True)
 class Preset:
-    """`marks` are the headings that tell the service's table. The rest are as in `TableSettings`."""
+    """`column`, `unit` and `trace` are as in `TableSettings`. `station` names rows that have no id."""
 
-    marks: tuple[str, ...]
     column: dict[str, str] = field(default_factory=dict)
     unit: dict[str, str] = field(default_factory=dict)
     trace: tuple[str, ...] = ()
+    station: str | None = None
+    note: str | None = None
 
     def apply(self, named: dict[str, str], settings: TableSettings) -> tuple[dict[str, str], TableSettings]:
         """The named columns and the settings, with the preset's wherever users gave none."""
@@ -24,7 +25,6 @@ class Preset:
 
 
 DWD = Preset(
-    marks=("STATIONS_ID", "MESS_DATUM", "RSK", "TMK"),
     column={
         "station": "STATIONS_ID", "date": "MESS_DATUM", "precip": "RSK", "tmean": "TMK", "tmax": "TXK",
         "tmin": "TNK", "rh": "UPM", "vapour_pressure": "VPM", "wind": "FM", "pressure": "PM",
@@ -33,7 +33,6 @@ DWD = Preset(
 )  # fmt: skip
 # Its PG is the pressure at sea level.
 KNMI = Preset(
-    marks=("STN", "YYYYMMDD"),
     column={
         "station": "STN", "date": "YYYYMMDD", "precip": "RH", "tmean": "TG", "tmax": "TX", "tmin": "TN",
         "rh": "UG", "rhmax": "UX", "rhmin": "UN", "wind": "FG", "sunshine": "SQ", "radiation": "Q",
@@ -44,8 +43,15 @@ KNMI = Preset(
     },
     trace=("-1",),
 )  # fmt: skip
-METEOSTAT = Preset(marks=("wspd", "wpgt"), unit={"wspd": "km/h", "tsun": "minutes"})
+METEOSTAT = Preset(unit={"wspd": "km/h", "tsun": "minutes"})
+# The headings that tell each service's table.
+_MARKED = [
+    (("STATIONS_ID", "MESS_DATUM", "RSK", "TMK"), DWD),
+    (("STN", "YYYYMMDD"), KNMI),
+    (("wspd", "wpgt"), METEOSTAT),
+]
 
 
-def preset_for(sheet: Sheet) -> Preset | None:
-    return next((preset for preset in (DWD, KNMI, METEOSTAT) if sheet.has(*preset.marks)), None)
+def marked_preset(sheet: Sheet) -> Preset | None:
+    """The preset of the service whose headings the sheet has, if any."""
+    return next((preset for marks, preset in _MARKED if sheet.has(*marks)), None)

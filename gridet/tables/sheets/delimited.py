@@ -31,7 +31,8 @@ from gridet.tables.sheets.opening import (
     stem,
     workbook_texts,
 )
-from gridet.tables.sheets.sheet import Sheet, another_table, is_text, select_rows, start_with_digits
+from gridet.tables.sheets.preamble import read_preamble
+from gridet.tables.sheets.sheet import Sheet, another_table, is_text, select_rows
 
 HEAD_CHARACTERS = 1 << 18
 BLOCK_BYTES = 16 << 20
@@ -44,7 +45,7 @@ class NoTableError(InputError):
 
 
 class TextSheet(Sheet):
-    """Regular files go straight to Arrow's reader. Others are first made regular, line by line."""
+    """Arrow's reader parses every file. One with comments, footers or ragged rows is first made regular."""
 
     def __init__(
         self,
@@ -66,10 +67,13 @@ class TextSheet(Sheet):
             )
         self.header: Header = header
         self.names, self.units = header.names, header.units
-        self._preamble = lines[: header.start]
+        self._above = lines[: header.start]
+        self.preamble = read_preamble(lines[: header.line], header.separator)
         rows = "".join(lines[header.start :])
-        first_row = split_row(lines[header.start :][:1], header.separator)
-        self.iso_dates = [at for at, cell in enumerate(first_row) if re.fullmatch(r"\d{4}-\d\d-\d\d", cell)]
+        self.first_row = split_row(lines[header.start :][:1], header.separator)
+        self.iso_dates = [
+            at for at, cell in enumerate(self.first_row) if re.fullmatch(r"\d{4}-\d\d-\d\d", cell)
+        ]
         self._quoted = '"' in rows
         commas = header.separator != "," and re.search(r"\d,(\d\d?|\d{4,})(?!\d)", rows)
         self._decimal = settings.decimal or ("," if commas else ".")
@@ -115,7 +119,6 @@ class TextSheet(Sheet):
         columns = table.columns
         texts = [column.chunk(0).dictionary for column in columns if column.type == _TEXT]
         texts += [chunk for column in columns if column.type == pa.string() for chunk in column.chunks]
-        texts = [chunk for chunk in texts if self._quoted or not start_with_digits(chunk)]
         return None if texts and _is_irregular(pa.chunked_array(texts, pa.string()), self.names) else table
 
     def _parse(self, stream: pa.NativeFile, types: dict[int, str], raw: bool = False) -> pa.Table | None:
@@ -209,7 +212,7 @@ class TextSheet(Sheet):
     def _starts_another_table(self, words: list[str]) -> bool:
         """Whether rows under this line of words could be another station's, or have other columns."""
         written = compact("".join(words))
-        if not written or any(written == compact(line) for line in self._preamble):
+        if not written or any(written == compact(line) for line in self._above):
             return False
         return len(words) > 1 or not any(parse_heading(name).meaning == "station" for name in self.names)
 

@@ -22,11 +22,15 @@ _COMMENT = re.compile(r'\s*"?#(?!\d{1,4}[",;\t|]|N/A|DIV/0|VALUE!|REF!|NUM!|NAME
 
 @dataclass(frozen=True)
 class Header:
-    """`start` counts the lines above the first row of data. A `separator` of " " is any run of blanks."""
+    """`line` counts the lines above it, and `start` those above the first row of data.
+
+    A `separator` of " " is any run of blanks.
+    """
 
     separator: str
     names: list[str]
     units: list[str]
+    line: int
     start: int
 
 
@@ -86,13 +90,16 @@ def _header_at(
     height = next((n for n in range(1, 40) if "".join(lines[index : index + n]).count('"') % 2 == 0), 1)
     names = _headings(lines[index : index + height], separator)
     width = sum(map(bool, names))
-    if not width or len(names) < 2 or 2 * sum(bool(_NUMBER.fullmatch(name)) for name in names) > width:
+    # In a wide table, the columns after the first may be called 0076, 1982 or 1982-01.
+    is_wide = width > 2 and parse_heading(names[0]).meaning in ("station", "date", "year", "month")
+    numbers = sum(bool(_NUMBER.fullmatch(name)) for name in names)
+    if not width or len(names) < 2 or (2 * numbers > width and not is_wide):
         return None
     meanings = {
         parse_heading(name).meaning or (plain(name) if plain(name) in named else None) for name in names
     }
     meanings.discard(None)
-    if holds_values(names) and len(meanings) < 2:
+    if holds_values(names) and len(meanings) < 2 and not is_wide:
         return None
     found = _first_row(lines, index + height, separator)
     if found is None:
@@ -111,7 +118,7 @@ def _header_at(
         return None
     above = [_headings([lines[index - 1]], separator)] if index else []
     below = [_headings([line], separator) for line in lines[index + height : start]]
-    header = Header(separator, names, _units(names, above, below, separator), start)
+    header = Header(separator, names, _units(names, above, below, separator), index, start)
     return header, (dated, len(meanings), min(width, len(cells)) * (separator != " ") + 1)
 
 

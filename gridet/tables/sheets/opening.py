@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 import pyarrow as pa
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from gridet.errors import InputError
 
@@ -33,6 +34,7 @@ def find_files(sources: Iterable[str | os.PathLike[str]]) -> dict[Path, bool]:
                 found[path] = True
                 continue
             inside = [file for file in sorted(path.rglob("*")) if _is_table(file.relative_to(path))]
+            inside = inside or sorted(path.glob("*.json"))  # beside tables, these are rather notes
             if not inside:
                 raise InputError(f"{path}: the folder holds no table ({', '.join(_TABLES)}).")
             found |= {file: found.get(file, False) for file in inside if file.is_file()}
@@ -75,8 +77,6 @@ def open_text(path: Path, encoding: str | None = None) -> Iterator[TextIO]:
 
 def workbook_texts(path: Path, only: str | None = None) -> dict[str, str]:
     """Each visible sheet, or the sheet `only`, as tab-separated text."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
     try:
         with CalamineWorkbook.from_path(path) as book:
             visible = [

@@ -11,16 +11,23 @@ import pyarrow.compute as pc
 
 from gridet.errors import InputError
 from gridet.tables.aliases import compact
+from gridet.tables.sheets.preamble import Preamble
+
+# What a row or a column of totals is called.
+SUMMARY = r"(?:grand )?(?:totals?|sum|summe|mean|average|avg|annual|max|min|合计|总计|平均):?"
 
 
 def is_text(cells: pd.Series) -> bool:
     return isinstance(cells.dtype, pd.CategoricalDtype)
 
 
-def start_with_digits(texts: pa.Array) -> bool:
-    """Whether all do, as dates do. This is far quicker than searching them for words."""
-    extremes = pc.min_max(texts).as_py().values()
-    return all(text and "0" <= text[0] <= "9" for text in extremes)
+def rows_where(text: pd.Series, pattern: str) -> np.ndarray:
+    """The rows of a text column that match `pattern` as a whole, in any case."""
+    found = pc.match_substring_regex(
+        pa.array(text.cat.categories), rf"^\s*(?:{pattern})\s*$", ignore_case=True
+    )
+    matches = found.to_numpy(zero_copy_only=False)
+    return matches[text.cat.codes.to_numpy()] if matches.any() else np.zeros(len(text), bool)
 
 
 def select_rows(cells: dict[int, pd.Series], rows: np.ndarray) -> dict[int, pd.Series]:
@@ -50,6 +57,8 @@ class Sheet(ABC):
     title: str
     names: list[str]
     units: list[str]
+    first_row: list[str]
+    preamble: Preamble
     iso_dates: Collection[int] = ()
 
     @abstractmethod
@@ -76,12 +85,21 @@ class Sheet(ABC):
 
 
 class FrameSheet(Sheet):
-    def __init__(self, frame: pd.DataFrame, label: str = "The table") -> None:
+    """A DataFrame, with its index as columns where that has names or dates."""
+
+    def __init__(
+        self,
+        frame: pd.DataFrame,
+        label: str = "The table",
+        title: str = "1",
+        preamble: Preamble | None = None,
+    ) -> None:
         if isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex) and frame.index.name is None:
             frame = frame.rename_axis("date")
         levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
         self.frame = frame.reset_index(levels) if levels else frame
-        self.label, self.title = label, "1"
+        self.label, self.title, self.preamble = label, title, preamble or Preamble()
+        self.first_row = [str(cell) for cell in self.frame[:1].to_numpy().ravel()]
         self.names = [str(name).strip() for name in self.frame.columns]
         self.units = [""] * len(self.names)
 
