@@ -105,13 +105,14 @@ def _read_series(
     source: Source, variable: str | None, settings: TableSettings | None
 ) -> tuple[pd.DataFrame, str, str, list[str]]:
     wanted = [variable] if variable else ["et", "eto"]
+    settings = (settings or TableSettings()).holding(variable)
     try:
         readings = read_stations(source, settings, need_place=False, keep=[*wanted, "*"])
     except InputError as error:
         # Where a date column was found, the first message is the one that names the fault.
         years = None
         with nullcontext() if isinstance(error, NoTableError) else suppress(InputError):
-            years = read_years(source, variable, settings or TableSettings())
+            years = read_years(source, variable, settings)
         if years is None:
             raise
         return years, years.columns[2], "year", []

@@ -86,10 +86,12 @@ class Converter:
         rows = sample_rows(len(self.dates))
         stated = {name: self._stated_unit(name, column) for name, column in columns.items()}
         units = {name: unit for name, (unit, _) in stated.items() if unit}
-        settled = {name: site[name][rows] for name in ("lat", "elevation") if name in site}
+        settled: dict[str, np.ndarray] = {
+            name: site[name][rows] for name in ("lat", "elevation") if name in site
+        }
         context = Context(self.dates[rows], self.monthly, settled, units)
         self._imperial = is_imperial(units)
-        converted = {}
+        converted: dict[str, np.ndarray] = {}
         # Temperature goes first, then rain: the rest are judged by them.
         for name in sorted(values, key=lambda name: (not name.startswith("t"), name != "precip")):
             raw, column, (unit, how) = values.pop(name), columns[name], stated[name]

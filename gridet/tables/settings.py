@@ -2,7 +2,7 @@
 
 import codecs
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator
 
@@ -12,6 +12,8 @@ from gridet.variables import WEATHER
 
 
 class TableSettings(Settings):
+    """The `[table]` of `config.toml`, and the options of every command that reads a table."""
+
     sites: Path | None = Field(
         default=None, description="A second table with station, lon, lat and elevation."
     )
@@ -59,6 +61,10 @@ class TableSettings(Settings):
         default=[],
         description='Odd records that are real, such as ["precip", "1428:wind", "2331:place"].',
     )
+
+    def holding(self, variable: str | None) -> Self:
+        """These settings, with the `variable` that a command asks for as that of a wide table."""
+        return self.model_copy(update={"variable": self.variable or variable})
 
     @field_validator("missing", "trace", mode="before")
     @classmethod

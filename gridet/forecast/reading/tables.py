@@ -70,6 +70,7 @@ def read_series(
     keep = [*([variable] if variable else ["et", "eto", "*"]), *asked]
     if variable and index_scale(variable):
         keep.insert(0, "precip")
+    table = (table or TableSettings()).holding(keep[0] if variable else None)
     readings = read_stations(source, table, need_place=False, keep=keep, until=origin)
     given = readings.series
     variable = variable or (given[0] if len(given) == 1 else "et" if "et" in given else "eto")

@@ -14,6 +14,7 @@ from gridet.tables.sheets.delimited import TextSheet
 from gridet.tables.sheets.sheet import FrameSheet, Sheet
 from gridet.variables import WEATHER
 
+_STEPS = ["daily", "hourly"]
 _TABLE_START = re.compile(r'(?im)^(?=[" ]*(?:location_id\W+)?time\b)')
 
 
@@ -40,7 +41,7 @@ def open_meteo_sheets(replies: list[dict[str, Any]], label: str, title: str) -> 
         frame.columns = [name if name == "time" else f"{name} ({units[name]})" for name in frame]
         return frame.assign(lon=reply["longitude"], lat=reply["latitude"], elevation=reply.get("elevation"))
 
-    steps = [step for step in ("daily", "hourly") if step in replies[0]] or ["minutely_15"]
+    steps = [step for step in _STEPS if step in replies[0]] or ["minutely_15"]
     frames = [pd.concat([rows(reply, step) for reply in replies], ignore_index=True) for step in steps]
     return _days_first([FrameSheet(frame, label, title) for frame in frames])
 
