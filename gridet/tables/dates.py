@@ -227,8 +227,7 @@ def _step(days: np.ndarray, has_day: bool = True, daily: bool = False) -> Step:
     """Days, counted from 1970, that are a month apart stand for their months, whichever day they are."""
     if daily or not has_day:
         return "day" if daily else "month"
-    distinct = np.unique(days).astype("datetime64[D]")
-    return "month" if len(distinct) > 1 and infer_step(distinct) == "month" else "day"
+    return "month" if np.ptp(days) and infer_step(days.astype("datetime64[D]")) == "month" else "day"
 
 
 def _starts(dates: np.ndarray, step: Step) -> np.ndarray:
