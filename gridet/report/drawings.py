@@ -32,7 +32,7 @@ def drawing_data(run: Run, overview: Overview) -> dict[str, Any]:
 
     bands, labels = coarse.read(folder / ("et_annual.tif" if overview.yearly else "et_monthly.tif"))
     steps = pd.DataFrame(bands, labels).reindex(overview.series.index).to_numpy(copy=True)
-    steps[overview.series["et"].isna()] = np.nan
+    steps[overview.filled_steps] = np.nan
     seasons = np.full((len(SEASON_NAMES), len(steps[0])), np.nan)
     for index in np.flatnonzero(overview.seasons.notna()):
         seasons[index] = layer(f"et_{overview.seasons.index[index].lower()}")

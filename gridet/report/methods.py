@@ -59,6 +59,11 @@ def references(paragraph: str) -> list[str]:
     return [work for citation, work in REFERENCES.items() if citation in paragraph]
 
 
+def has_short_baseline(run: Run) -> bool:
+    """Whether the run's climate is poorly known. Runs of format 1 do not say."""
+    return "baseline" in run.record and run.record["baseline"]["years"] < WELL_KNOWN_YEARS
+
+
 def _weather(run: Run) -> list[str]:
     used, changed = run.record["used"], changed_values(run)
     checks = "were checked for errors" if run.settings.weather.checks else "were used without quality checks"
@@ -106,7 +111,7 @@ def _baseline(run: Run) -> list[str]:
         return []
     span = f"{month(baseline['first_month'])} to {month(baseline['last_month'])}"
     sentences = [f"The climate that the model rests on was fixed from a baseline of {span}."]
-    if baseline["years"] < WELL_KNOWN_YEARS:
+    if has_short_baseline(run):
         sentences.append(
             f"With under {WELL_KNOWN_YEARS} years, that climate is poorly known, and ET is the less certain."
         )

@@ -34,7 +34,7 @@ class Overview:
     @classmethod
     def of(cls, run: Run) -> Self:
         maps = run.dataset
-        areas = np.where(np.isnan(maps["elevation"].values), 0, cell_areas(maps["elevation"]))
+        areas = np.where(maps["et"].notnull().any("time"), cell_areas(maps["elevation"]), 0)
         names = [*LAYERS, "filled"]  # older runs lack the last
         means = {name: regional_mean(maps[name], areas).to_series() for name in names if name in maps}
         table = pd.DataFrame(means, columns=names, dtype=float)
@@ -70,6 +70,13 @@ class Overview:
             return self.years.loc[self.whole_years.index[0] : self.whole_years.index[-1]].rename(index=str)
         return self.months.rename(index=lambda start: f"{start:%Y-%m}")
 
+    @property
+    def filled_steps(self) -> np.ndarray:
+        """Which steps of `series` are left out because too much of their rain was filled."""
+        shares = self.means["filled"]
+        by_step = shares.groupby(shares.index.strftime("%Y" if self.yearly else "%Y-%m")).mean()
+        return too_filled(by_step[self.series.index].to_numpy())
+
     @cached_property
     def line(self) -> Line:
         return fit_line(self.years.index, self.years["et"])
@@ -85,6 +92,11 @@ class Overview:
         """The mean of each calendar month."""
         means = self.months.groupby(self.months.index.month).mean().reindex(range(1, 13))
         return means.rename(index=lambda number: calendar.month_name[number])
+
+    @property
+    def peak(self) -> str | None:
+        """The calendar month of most ET, if any has a mean."""
+        return self.cycle["et"].idxmax() if self.cycle["et"].notna().any() else None
 
     @cached_property
     def seasons(self) -> pd.Series:

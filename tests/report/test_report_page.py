@@ -163,6 +163,16 @@ def test_missing_and_filled_months_are_left_out_and_named(own_run, maps, annual,
     assert "nan" not in page.text.lower().split()
 
 
+def test_a_region_that_is_never_whole_has_maps_but_no_series(own_run, maps, read_page):
+    west, early = maps["x"] < maps["x"].mean(), maps["time"].dt.year < 2015
+    maps.assign(et=maps["et"].where(west == early)).to_netcdf(own_run / "et.nc")
+    write_report(Run.open(own_run), own_run)
+    page = read_page(own_run)
+    assert set(page.data["series"]["et"]) == {None} and "2011-01 to 2018-12" in page.texts["header"]
+    assert np.isfinite(page.maps(page.data["layers"]["steps"]["values"], "coarse")).any()
+    assert "nan" not in page.text.lower().split()
+
+
 @pytest.mark.parametrize("years", [3, 30])
 def test_the_methods_give_the_baseline(own_run, read_page, years):
     run = Run.open(own_run)
@@ -170,7 +180,9 @@ def test_the_methods_give_the_baseline(own_run, read_page, years):
     write_report(run, own_run)
     methods = read_page(own_run).texts["methods"]
     assert f"January {2021 - years} to December 2020" in methods
-    assert ("poorly known" in methods) == (years == 3)
+    assert (
+        ("poorly known" in methods) == ("poorly known" in read_page(own_run).texts["trust"]) == (years == 3)
+    )
 
 
 def test_numbers_read_as_in_print():

@@ -51,7 +51,7 @@ function showExplorer() {
   const view = new MapView(byId("explore-map"), data.basemap, coarse, { title: "Map to explore", tallest: 500 });
   const [left, top, right, bottom] = data.basemap.frame;
   // The last year or, since the last month may be a blank winter, the month of most ET.
-  const first = data.trend ? labels.length - 1 : data.series.et.indexOf(Math.max(...data.series.et));
+  const first = data.trend ? labels.length - 1 : Math.max(0, data.series.et.indexOf(Math.max(...data.series.et)));
   const state = { layer: "steps", step: first, cell: coarse.nearest([(left + right) / 2, (top + bottom) / 2]) };
 
   function showCell({ cell, step }) {
