@@ -1,13 +1,12 @@
 """A methods paragraph in the run's own settings, with the works that it cites."""
 
 from gridet.mapping import Run
+from gridet.mapping.period import SHORT_BASELINE
 from gridet.mapping.regions import CAVEATS
 from gridet.physics import ModelSettings
 from gridet.report.overview import Overview
 from gridet.report.quality import changed_values
 from gridet.report.wording import joined, month, variable
-
-WELL_KNOWN_YEARS = 10
 
 # By the words that cite them. A work is listed if the paragraph holds those words.
 REFERENCES = {
@@ -59,11 +58,6 @@ def references(paragraph: str) -> list[str]:
     return [work for citation, work in REFERENCES.items() if citation in paragraph]
 
 
-def has_short_baseline(run: Run) -> bool:
-    """Whether the run's climate is poorly known. Runs of format 1 do not say."""
-    return "baseline" in run.record and run.record["baseline"]["years"] < WELL_KNOWN_YEARS
-
-
 def _weather(run: Run) -> list[str]:
     used, changed = run.record["used"], changed_values(run)
     checks = "were checked for errors" if run.settings.weather.checks else "were used without quality checks"
@@ -111,9 +105,9 @@ def _baseline(run: Run) -> list[str]:
         return []
     span = f"{month(baseline['first_month'])} to {month(baseline['last_month'])}"
     sentences = [f"The climate that the model rests on was fixed from a baseline of {span}."]
-    if has_short_baseline(run):
+    if baseline["years"] < SHORT_BASELINE:
         sentences.append(
-            f"With under {WELL_KNOWN_YEARS} years, that climate is poorly known, and ET is the less certain."
+            f"With under {SHORT_BASELINE} years, that climate is poorly known, and ET is the less certain."
         )
     return sentences
 

@@ -16,7 +16,7 @@ from gridet.publishing import publish
 from gridet.report import quality, wording
 from gridet.report.analyses import Analysis, find_analyses
 from gridet.report.drawings import drawing_data
-from gridet.report.methods import has_short_baseline, methods_paragraph, references
+from gridet.report.methods import methods_paragraph, references
 from gridet.report.overview import SEASON_NAMES, Overview
 from gridet.report.sections.compare import compare_section
 from gridet.report.sections.drought import drought_section
@@ -86,7 +86,6 @@ def write_report(run: Run, folder: Path) -> list[Analysis]:
         changed=quality.changed_values(run),
         changes=quality.change_table(run),
         stations=quality.station_table(run),
-        short_baseline=has_short_baseline(run),
         methods=paragraph,
         references=references(paragraph),
     )

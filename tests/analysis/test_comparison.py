@@ -2,6 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from geopandas import GeoDataFrame
+from shapely import Point
 
 from gridet import InputError
 from gridet.analysis import compare
@@ -155,7 +157,8 @@ def test_missing_and_filled_months_are_not_scored_and_are_named(gappy_run, make_
 
 def test_names_in_figures_are_not_markup(noisy, tmp_path):
     name = r"a $x_{1$ \b"
-    towers = pd.DataFrame({"station": name, "date": noisy["time"][:24], "lon": 101, "lat": 41, "et": 30.0})
+    towers = pd.DataFrame({"station": name, "date": noisy["time"][:24], "et": 30.0})
+    towers = GeoDataFrame(towers, geometry=[Point(101, 41)] * 24, crs=4326)
     result = compare(noisy, {f"{name} too": noisy}, towers=towers, name=name)
     figure = {kind: figure for kind, _, figure in comparison_figures(result)}["tower"]
     figure.suptitle(name, wrap=True)

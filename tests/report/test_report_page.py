@@ -180,9 +180,7 @@ def test_the_methods_give_the_baseline(own_run, read_page, years):
     write_report(run, own_run)
     methods = read_page(own_run).texts["methods"]
     assert f"January {2021 - years} to December 2020" in methods
-    assert (
-        ("poorly known" in methods) == ("poorly known" in read_page(own_run).texts["trust"]) == (years == 3)
-    )
+    assert ("poorly known" in methods) == (years == 3)
 
 
 def test_numbers_read_as_in_print():

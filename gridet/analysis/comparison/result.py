@@ -17,6 +17,7 @@ from gridet.analysis.periods import LEAST_COVER, MOST_FILLED, find_filled, leave
 from gridet.errors import InputError
 from gridet.grid import RasterSettings, monthly_totals, open_stack
 from gridet.grid.rasters.opening import Rasters
+from gridet.tables.frames import as_table
 from gridet.tables.settings import TableSettings
 from gridet.tables.towers import Closure, Towers, read_towers
 
@@ -64,7 +65,8 @@ def compare(
 
     `stack` and each of `references` is a run folder, rasters, a DataArray or a Dataset; a mapping names
     them. `gleam`, `gldas` and `terraclimate` are those products as downloaded. `towers` are files or a
-    DataFrame, read with `table` and `closure`. `settings` and `reference_settings` state what tags lack.
+    pandas, geopandas or xarray table, read with `table` and `closure`. `settings` and
+    `reference_settings` state what tags lack.
 
     The finer grid is averaged onto the coarser, or with the paper's preset both are brought to 5 km.
     A cell is scored if the two share at least `min_cover` of its area. A run's cell is left out in
@@ -82,7 +84,7 @@ def compare(
         result.notes += notes
     for kind, files in {"gleam": gleam, "gldas": gldas, "terraclimate": terraclimate}.items():
         others |= open_product(kind, files, own) if _given(files) else {}
-    tower_et = read_towers(towers, table) if _given(towers) else None
+    tower_et = read_towers(as_table(towers, "et"), table) if _given(towers) else None
     if not others and tower_et is None:
         raise InputError(
             "There is nothing to compare with. Give --gleam, --gldas, --terraclimate, --reference or --tower."
@@ -138,13 +140,15 @@ def _refuse_negative(result: Comparison) -> None:
 
 
 def _given(source: Any) -> bool:
-    return isinstance(source, xr.DataArray | xr.Dataset | pd.DataFrame) or bool(source)
+    return isinstance(source, xr.DataArray | xr.Dataset | pd.DataFrame | pd.Series) or bool(source)
 
 
 def _named(references: References) -> Mapping[str, Rasters]:
     if isinstance(references, Path | str | xr.DataArray | xr.Dataset):
         return named_sources([references])
-    return dict(references) if isinstance(references, Mapping) else named_sources(list(references))
+    if isinstance(references, Mapping):
+        return {str(label): source for label, source in references.items()}
+    return named_sources(list(references))
 
 
 def _measured(
