@@ -30,6 +30,11 @@ from gridet_cli.table_options import table_options_but_variable, table_values
     help="Bridge gaps, or stop at them.",
 )
 @click.option(
+    "--most-filled",
+    type=click.FloatRange(0, 1),
+    help="A table's month is a gap if more of its rain was filled. Default: 0.2.",
+)
+@click.option(
     "--ends",
     type=click.Choice(["predict", "mirror"]),
     help="How a series goes on past its ends. Default: predict.",
@@ -77,7 +82,11 @@ def command(
     options = {name: value for name, value in options.items() if value is not None}
     folder = result_folder(out, sources[0], "decompose")
     on_grid = is_stack(sources)
-    stray = [*table, *(["station"] if station else [])] if on_grid else raster.model_fields_set - {"variable"}
+    stray = (
+        {*table, *(["station"] if station else []), *options.keys() & {"most_filled"}}
+        if on_grid
+        else raster.model_fields_set - {"variable"}
+    )
     for name in sorted(stray):
         kind = "a stack" if on_grid else "a station table"
         flag = "stack-unit" if name == "unit" and not on_grid else name.replace("_", "-")

@@ -70,12 +70,26 @@ def command(inputs: tuple[str, ...], out: Path | None, figures: str | None, **op
     from gridet.config import load_config, parse_years
     from gridet.drought import DroughtSettings, assess_drought
     from gridet.drought.files import write_drought
+    from gridet.errors import InputError
+    from gridet.grid import is_stack
     from gridet.parallel import execution
     from gridet.progress import dask_progress
     from gridet.publishing import publish
 
     raster = {name: options[name] for name in ("variable", "crs", "start")} | {"unit": options["rain_unit"]}
-    config = load_config(options["config"], table=table_values(options), rain_raster=raster)
+    rain = options.pop("variable")
+    table = table_values(options)
+    if is_stack(inputs):
+        for name in sorted(table.keys() - {"encoding"}):
+            fix = " --rain-unit states a stack's unit." * (name == "unit")
+            raise InputError(
+                f"{inputs[0]} is a stack, to which --{name.replace('_', '-')} does not apply.{fix}"
+            )
+    elif not options["satellite"]:  # then these speak of the table
+        table["variable"] = rain
+        if options["rain_unit"]:
+            table["unit"] = {"precip": options["rain_unit"]} | table.get("unit", {})
+    config = load_config(options["config"], table=table, rain_raster=raster)
     if options["reference"]:
         options["reference"] = parse_years(options["reference"])
     settings = DroughtSettings.parse({name: options[name] for name in DroughtSettings.model_fields})

@@ -47,4 +47,4 @@ def write_maps(result: xr.Dataset, folder: Path, figures: str | None) -> list[st
     summary = [f"{result.title}: {len(used):,} cells in {len(names)} components."]
     if lacking := (result.steps - used.astype(np.int64)).sum():
         summary.insert(0, f"{lacking:,} missing values stay missing in the results. Gaps were bridged.")
-    return summary
+    return [*filter(None, [result.comment]), *summary]

@@ -6,6 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gridet.analysis.completeness import filled_notes
+from gridet.analysis.measured_tables import read_with_origins, without_filled
+from gridet.analysis.periods import MOST_FILLED, too_filled
 from gridet.decompose.arrays import choose, component_count, component_names
 from gridet.decompose.gaps import positions, split_with_gaps, steps_a_year, too_sparse
 from gridet.decompose.yearly import read_years
@@ -14,8 +17,9 @@ from gridet.parallel import thread_map
 from gridet.physics import ModelSettings
 from gridet.settings import suggestion
 from gridet.stations import add_actual_et, prepare_weather
+from gridet.stations.origins import FILLED
 from gridet.tables.frames import as_table
-from gridet.tables.reading import Readings, Source, TableSettings, read_stations
+from gridet.tables.reading import Readings, Source, TableSettings
 from gridet.tables.sheets.delimited import NoTableError
 
 
@@ -27,6 +31,7 @@ def decompose_table(
     station: str | None = None,
     table: TableSettings | None = None,
     gaps: str = "fill",
+    most_filled: float = MOST_FILLED,
     workers: int | None = None,
     **options: Any,
 ) -> pd.DataFrame:
@@ -45,6 +50,8 @@ def decompose_table(
         One station in place of all, and what the files leave unsaid.
     gaps
         "fill" bridges gaps for the decomposition, and "refuse" stops at them.
+    most_filled
+        A month is a gap if more than this share (0 to 1) of its rain was filled.
     workers, **options
         Threads, and fields of `DecomposeSettings`.
 
@@ -54,7 +61,9 @@ def decompose_table(
     value. `attrs` holds the time `step`, and `notes` for the user.
     """
     chosen, settings = choose(method, gaps=gaps, **options)
-    frame, variable, step, notes = _read_series(as_table(source, variable or "value"), variable, table)
+    frame, variable, step, notes = _read_series(
+        as_table(source, variable or "value"), variable, table, most_filled
+    )
     if station is not None:
         names = [str(name) for name in frame["station"].unique()]
         if str(station) not in names:
@@ -102,12 +111,12 @@ def decompose_table(
 
 
 def _read_series(
-    source: Source, variable: str | None, settings: TableSettings | None
+    source: Source, variable: str | None, settings: TableSettings | None, most_filled: float
 ) -> tuple[pd.DataFrame, str, str, list[str]]:
     wanted = [variable] if variable else ["et", "eto"]
     settings = (settings or TableSettings()).holding(variable)
     try:
-        readings = read_stations(source, settings, need_place=False, keep=[*wanted, "*"])
+        readings = read_with_origins(source, settings, [*wanted, "*"], need_place=False)
     except InputError as error:
         # Where a date column was found, the first message is the one that names the fault.
         years = None
@@ -115,7 +124,8 @@ def _read_series(
             years = read_years(source, variable, settings)
         if years is None:
             raise
-        return years, years.columns[2], "year", []
+        return years, years.columns[2], "year", years.attrs["notes"]
+    readings = without_filled(readings, most_filled)
     columns = readings.series
     if variable is None and len(columns) == 1:
         wanted = columns
@@ -124,21 +134,26 @@ def _read_series(
             return readings.table, name, readings.step, list(readings.notes)
     known = [*columns, *readings.unused]
     if readings.has_temperature and wanted[-1] in ("et", "eto"):
-        return _evaporation(read_stations(source, settings), wanted[-1])
+        return _evaporation(read_with_origins(source, settings, ()), wanted[-1], most_filled)
     if variable is None:
         raise InputError(f"Name the column to decompose with --variable. The table has: {', '.join(known)}.")
     raise InputError(f"The table has no values of '{variable}'. {suggestion(variable, known)}")
 
 
-def _evaporation(readings: Readings, variable: str) -> tuple[pd.DataFrame, str, str, list[str]]:
+def _evaporation(
+    readings: Readings, variable: str, most_filled: float
+) -> tuple[pd.DataFrame, str, str, list[str]]:
     """What `gridet stations` gives: reference ET at the table's own step, or monthly actual ET."""
     weather = prepare_weather(readings, daily=variable == "eto" and readings.step == "day")
     frame = weather.monthly if weather.daily is None else weather.daily
+    notes = [*readings.notes, *weather.notes, *weather.estimated.values()]
     if variable == "et":
         frame = add_actual_et(frame, ModelSettings())
+        filled = too_filled(frame.reindex(columns=[FILLED])[FILLED], most_filled)
+        frame, notes = frame[~filled], [*notes, *filled_notes(int(filled.sum()), most_filled)]
     step = "month" if weather.daily is None else "day"
     computed = f"{variable} was computed from the checked and filled weather, as by `gridet stations`."
-    return frame, variable, step, [*readings.notes, *weather.notes, *weather.estimated.values(), computed]
+    return frame, variable, step, [*notes, computed]
 
 
 def _as_typed(values: np.ndarray) -> np.ndarray:

@@ -3,22 +3,28 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from gridet.errors import InputError
 from gridet.tables.aliases import parse_heading
+from gridet.tables.codes import remove_codes
 from gridet.tables.columns import DATE_PARTS, match_columns, named_columns
+from gridet.tables.limits import described, limits
 from gridet.tables.plain import read_table
 from gridet.tables.reading import Source, TableSettings
 from gridet.tables.sheets.opening import stem
 from gridet.tables.sheets.sheet import FrameSheet
+from gridet.tables.strays import stray_rows
+from gridet.units import Conversion
 from gridet.variables import PLACE
+from gridet.wording import listing
 
 _YEAR = r"^([12]\d{3})(?:\.0|-01-01|-12-31)?$"
 
 
 def read_years(source: Source, variable: str | None, settings: TableSettings) -> pd.DataFrame | None:
-    """`station`, `date` and the variable; None if `source` is not one table of years."""
+    """`station`, `date` and the variable, with `attrs["notes"]`; None for no table of years."""
     if isinstance(source, pd.DataFrame):
         sheet, title = FrameSheet(source, "The table"), "1"
     else:
@@ -59,4 +65,26 @@ def read_years(source: Source, variable: str | None, settings: TableSettings) ->
     frame = pd.DataFrame({"station": stations, "date": dates, variable: values}).drop_duplicates()
     if frame.duplicated(["station", "date"]).any():
         return None
-    return frame.sort_values(["station", "date"], ignore_index=True)
+    return _without_slips(frame.sort_values(["station", "date"], ignore_index=True), variable)
+
+
+def _without_slips(frame: pd.DataFrame, variable: str) -> pd.DataFrame:
+    """Less stray years, codes for a missing value and impossible values, which `attrs["notes"]` names."""
+    stray = stray_rows(frame.astype({"station": "category"}))
+    values = frame[variable].to_numpy(copy=True)
+    remove_codes(values, "", Conversion(), monthly=True)
+    if known := described(variable):
+        low, high = np.multiply(limits(known, monthly=True), 12 if known.is_total else 1)
+        # Many values past a limit show another unit, such as m3, which does not matter here.
+        for impossible in (values < low, values > high):
+            values[impossible & (impossible.mean() < 0.25)] = np.nan
+    slips = {
+        "Rows dated years away from all the others were left out": stray,
+        f"Impossible values of {variable} were read as missing": np.isnan(values) & frame[variable].notna(),
+    }
+    years = frame["date"].dt.year
+    frame = frame.assign(**{variable: values})[~stray]
+    frame.attrs["notes"] = [
+        f"{what}: {listing(list(years[rows]))}." for what, rows in slips.items() if rows.any()
+    ]
+    return frame

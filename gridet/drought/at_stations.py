@@ -8,13 +8,13 @@ import pandas as pd
 import xarray as xr
 from geopandas import GeoDataFrame
 
+from gridet.analysis.completeness import spans
 from gridet.analysis.periods import leave_out_filled
 from gridet.drought import classes
-from gridet.drought.completeness import spans
 from gridet.drought.events import MAPS, event_maps, event_table
 from gridet.drought.gauges import Gauges
 from gridet.drought.indices import apply_fit, fit_drought, index_names, split_name
-from gridet.drought.results import Drought, area_table, filled_notes, regional_indices
+from gridet.drought.results import Drought, area_table, filled_window_notes, regional_indices
 from gridet.drought.satellite import compare_rain
 from gridet.drought.saved_fit import fit_notes, joined, reuse_fit
 from gridet.drought.settings import DroughtSettings
@@ -126,7 +126,7 @@ def _notes(
     settings: DroughtSettings,
 ) -> list[str]:
     count = int((data["filled"] > settings.most_filled + 1e-6).sum()) if "filled" in data else 0
-    notes = filled_notes(count, "station", settings)
+    notes = filled_window_notes(count, "station", settings)
     blank = data.indexes["station"][np.all([np.isnan(z).all(axis=0) for z in values.values()], axis=0)]
     if len(blank):
         notes.append(f"There is no index at {listing(list(blank))}: no rain there, or no fit.")

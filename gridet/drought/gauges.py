@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from gridet.analysis.completeness import reanalysis_notes
 from gridet.drought.settings import DroughtSettings
 from gridet.errors import InputError
 from gridet.physics import ModelSettings
-from gridet.stations import Panel, Readings, WeatherSettings, add_actual_et, filled_share, prepare_weather
+from gridet.stations import Panel, Readings, WeatherSettings, add_actual_et, prepare_weather
+from gridet.stations.origins import FILLED, REANALYSIS
 from gridet.timesteps import period_starts
 
 # Columns that are taken as they are, in mm a row, in place of what gridet would compute.
@@ -40,20 +42,20 @@ def monthly_gauges(
     prepared = prepare_weather(readings, weather)
     if prepared.monthly.empty:
         raise InputError("No station covers half of any month. Drought indices need years of monthly rain.")
-    monthly, notes = prepared.monthly, list(readings.notes)
+    monthly, notes = prepared.monthly, [*readings.notes, *prepared.notes]
     computed = ["precip"]
     if not {"eto", "epa", "balance"} & set(own) and set(settings.indices) != {"spi"}:
         if monthly["eto"].notna().any():
             computed += ["eto", "epa"]
-            notes += [*prepared.notes, *prepared.estimated.values()]
+            notes += prepared.estimated.values()
         elif monthly["eto_hargreaves"].notna().any():
             monthly, computed = monthly.assign(eto=monthly["eto_hargreaves"]), ["precip", "eto"]
             notes.append("Without an elevation, potential ET is Hargreaves's.")
     if "epa" in computed and "et" not in own and "esi" in (settings.indices or ["esi"]):
         monthly, computed = add_actual_et(monthly, model or ModelSettings()), [*computed, "et"]
-    panel = Panel.of(monthly, "month")
-    filled = filled_share(prepared.changes, "precip", readings.step, panel.times, panel.names)
-    table = monthly[["station", "date", "lon", "lat", *computed]].assign(filled=panel.gather(filled))
+    shares = monthly.reindex(columns=[FILLED, REANALYSIS], fill_value=0.0)
+    notes += reanalysis_notes(shares[REANALYSIS].mean())
+    table = monthly[["station", "date", "lon", "lat", *computed]].assign(filled=shares[FILLED].fillna(0))
     if len(own.columns) > 2:
         table = table.merge(own, "left", ["station", "date"])
     prepared.changes.attrs["step"] = readings.step

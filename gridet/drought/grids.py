@@ -4,12 +4,11 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 from geopandas import GeoDataFrame
 
+from gridet.analysis.completeness import reanalysis_notes, reanalysis_share, without_stray_dates
 from gridet.analysis.periods import find_filled
-from gridet.drought.completeness import reanalysis_notes, reanalysis_share
 from gridet.errors import InputError
 from gridet.grid import (
     RAIN_NAMES,
@@ -26,23 +25,16 @@ from gridet.grid.rasters.stack import PET_NAMES
 from gridet.grid.rasters.view import Bounds
 from gridet.grid.vectors.boundary import outline_in
 from gridet.grid.zones import polygon_weights
-
-# Regridding leaves rain a hair below zero. Anything lower is a code for a missing value.
-LOWEST_RAIN = -0.01
+from gridet.timesteps import every_period
 
 
 def read_rain_stack(rasters: Rasters, settings: RasterSettings | None, within: Bounds | None) -> xr.DataArray:
     """Rain in mm a month, with no month left out of the time axis."""
-    stack = open_stack(rasters, RAIN_NAMES, settings, within=within)
-    rain = monthly_totals(
-        stack.copy(data=stack.data.map_blocks(_without_codes, meta=np.empty((0, 0, 0), np.float32)))
-    )
-    months = pd.date_range(*rain["time"].to_numpy()[[0, -1]], freq="MS")
+    stack = without_stray_dates(open_stack(rasters, RAIN_NAMES, settings, within=within))
+    # Packing and regridding leave rain a hair below zero.
+    rain = monthly_totals(stack).clip(min=0).astype(np.float32)
+    months = every_period(*rain["time"].values[[0, -1]], "month")
     return rain if len(months) == rain.sizes["time"] else rain.reindex(time=months)
-
-
-def _without_codes(rain: np.ndarray) -> np.ndarray:
-    return np.where(rain >= LOWEST_RAIN, np.maximum(rain, 0), np.nan).astype(np.float32, copy=False)
 
 
 def monthly_grids(
@@ -67,6 +59,7 @@ def monthly_grids(
         others["eto"] = area_mean(monthly_totals(open_stack(pet, PET_NAMES, within=rain)), rain)
         if not np.isin(others["eto"]["time"], rain["time"]).any():
             raise InputError("The rain and --pet have no month in common. Give stacks of the same years.")
+    notes = [note for array in (rain, *others.values()) for note in array.attrs.pop("notes", [])]
     variables = {name: array.reindex(time=rain["time"]).variable for name, array in others.items()}
     data = xr.Dataset({"precip": rain.variable, **variables}, rain.coords)
     areas = np.array(cell_areas(rain))
@@ -79,7 +72,8 @@ def monthly_grids(
             raise InputError(f"The boundary lies outside the stack, which spans {geometry.describe()}.")
         areas *= shares
         data = data.where(xr.DataArray(shares > 0, dims=("y", "x")))
-    notes = [] if filled is None else reanalysis_notes(reanalysis_share(rasters, rain))
+    if filled is not None:
+        notes += reanalysis_notes(reanalysis_share(rasters, rain))
     return data, areas, notes
 
 

@@ -7,13 +7,13 @@ import dask.array as da
 import numpy as np
 import xarray as xr
 
+from gridet.analysis.completeness import Completeness
 from gridet.analysis.periods import leave_out_filled, regional_mean
 from gridet.disk import DiskArray
 from gridet.drought.classes import class_areas
-from gridet.drought.completeness import Completeness
 from gridet.drought.events import MAPS, event_maps
 from gridet.drought.indices import apply_fit, fit_drought, index_names, label
-from gridet.drought.results import Drought, area_table, filled_notes, regional_indices
+from gridet.drought.results import Drought, area_table, filled_window_notes, regional_indices
 from gridet.drought.saved_fit import fit_notes, joined, reuse_fit
 from gridet.drought.settings import DroughtSettings
 from gridet.errors import InputError
@@ -47,7 +47,7 @@ def grid_drought(
         fit = _computed(fit_drought(data, settings), len(months), scratch)
     else:
         fit = reused[index_names(reused)]
-    notes = [*completeness.notes("month"), *filled_notes(completeness.filled_count, "cell", settings)]
+    notes = [*completeness.notes("month"), *filled_window_notes(completeness.filled_count, "cell", settings)]
     notes += fit_notes(fit)
     indices = _computed(apply_fit(data, fit, settings.most_filled), len(months), scratch)
     regional, regional_fit, events = regional_indices(means, settings, reused)

@@ -93,7 +93,7 @@ def regional_indices(
     return pd.DataFrame({"date": months, **columns}), fit, pd.concat(events, ignore_index=True)
 
 
-def filled_notes(count: int, place: str, settings: DroughtSettings) -> list[str]:
+def filled_window_notes(count: int, place: str, settings: DroughtSettings) -> list[str]:
     """A sentence if too much rain was filled in `count` months of a "station" or "cell"."""
     sentence = (
         f"Rain was gap-filled in {count:,} {place}-months. An index is missing where over "

@@ -10,6 +10,7 @@ from gridet import InputError
 from gridet.drought import DroughtSettings, assess_drought, fit_index, on_grids, rolling_totals
 from gridet.grid import open_stack
 from gridet.parallel import execution
+from gridet.sources import plan
 
 MONTHS = pd.date_range("1985", periods=420, freq="MS")
 QUICK = ("--figures", "none")
@@ -232,3 +233,32 @@ def test_a_stack_of_et_is_not_taken_for_rain(rain):
 def test_a_column_for_each_gauge_is_told_to_name_the_rain():
     with pytest.raises(InputError, match="--column precip=NAME"):
         assess_drought(pd.DataFrame({"date": MONTHS, "Hetao": 3.0, "Ordos": 4.0}))
+
+
+def test_a_stated_unit_is_used_or_refused_but_never_ignored(cli, gauges, rain, tmp_path):
+    gauges.assign(precip=gauges["precip"] / 25.4).to_csv(tmp_path / "inches.csv", index=False)
+    cli("drought", tmp_path / "inches.csv", "--rain-unit", "inches", "--out", tmp_path / "a", *QUICK)
+    assert pd.read_csv(tmp_path / "a/drought.csv")["precip"].mean() == pytest.approx(
+        gauges["precip"].mean(), 1e-3
+    )
+    rain.to_netcdf(tmp_path / "rain.nc")
+    refusal = cli(
+        "drought", tmp_path / "rain.nc", "--unit", "precip=inches", "--out", tmp_path / "b", expect=2
+    )
+    assert "--rain-unit" in refusal.output
+
+
+def test_the_encoding_reaches_the_boundary(cli, rain, tmp_path):
+    zones = GeoDataFrame(
+        {"NAME": ["青石县", "河套"]},
+        geometry=[shapely.box(0, 10, 2, 20), shapely.box(5, 10, 9, 20)],
+        crs=4326,
+    )
+    zones.to_file(tmp_path / "zones.shp", encoding="gbk")
+    (tmp_path / "zones.cpg").unlink()
+    rain.to_netcdf(tmp_path / "rain.nc")
+    region = ("--boundary", tmp_path / "zones.shp", "--select", "NAME=青石县", "--encoding", "gbk")
+    cli("drought", tmp_path / "rain.nc", *region, "--scales", 1, "--out", tmp_path / "out", *QUICK)
+    assert xr.load_dataset(tmp_path / "out/drought.nc")["spi_1"][0].count() == 2
+    assert "Inputs for 青石县" in cli("fetch", *region, "--years", "2001-2010", "--dry-run").output
+    assert plan(boundary=zones, select="NAME=河套", years="2001-2010").outline.known.total_bounds[0] == 5

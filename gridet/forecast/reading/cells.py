@@ -11,8 +11,14 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from gridet.analysis.completeness import (
+    Completeness,
+    filled_notes,
+    reanalysis_notes,
+    reanalysis_share,
+    without_stray_dates,
+)
 from gridet.analysis.periods import find_filled, leave_out_filled
-from gridet.drought.completeness import Completeness, reanalysis_notes, reanalysis_share
 from gridet.errors import InputError
 from gridet.forecast.learners.predictors import evenly
 from gridet.forecast.series.history import (
@@ -22,7 +28,6 @@ from gridet.forecast.series.history import (
     Timescale,
     covariate_values,
     even_axis,
-    filled_notes,
     index_scale,
     last_whole_month,
     require_length,
@@ -95,6 +100,7 @@ class Cells:
         settings: ForecastSettings,
     ) -> "Cells":
         stack, scale = _open_series(source, variable, raster)
+        stack = without_stray_dates(stack)
         step, covariates, most_filled = step_of(stack), settings.covariates, settings.most_filled
         if step not in TIMESCALES:
             raise InputError(f"The stack has one map a {step}. Forecasts need daily or monthly maps.")
@@ -116,7 +122,7 @@ class Cells:
         times = even_axis(stacks[0].indexes["time"], TIMESCALES[step], origin, "The stack")
         filled = find_filled(source, stacks[0]) if step == "month" else None
         completeness = Completeness.of(stacks[0], filled, most_filled)
-        notes = completeness.notes(step)
+        notes = [*stack.attrs.get("notes", []), *completeness.notes(step)]
         if filled is not None:
             notes += filled_notes(completeness.filled_count, most_filled)
             notes += reanalysis_notes(reanalysis_share(source, stacks[0]))

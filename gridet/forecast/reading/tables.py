@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from gridet.analysis.measured_tables import read_with_origins, without_filled
 from gridet.errors import InputError
 from gridet.forecast.series.history import (
     MONTH,
@@ -71,13 +72,14 @@ def read_series(
     if variable and index_scale(variable):
         keep.insert(0, "precip")
     table = (table or TableSettings()).holding(keep[0] if variable else None)
-    readings = read_stations(source, table, need_place=False, keep=keep, until=origin)
+    readings = read_with_origins(source, table, keep, need_place=False, until=origin)
+    readings = without_filled(readings, settings.most_filled)
     given = readings.series
     variable = variable or (given[0] if len(given) == 1 else "et" if "et" in given else "eto")
     column = "precip" if index_scale(variable) and "precip" in given else variable
     computed = column == "eto" and column not in given and readings.has_temperature
     if computed and not _placed(readings):
-        readings = read_stations(source, table, keep=keep, until=origin)  # this says which place is lacking
+        read_stations(source, table, keep=keep, until=origin)  # this says which place is lacking
     if column not in given and not computed:
         raise _no_column(variable, given + readings.unused)
     covariates = _covariates(settings.same_day or settings.covariates, given, readings.unused, column)
@@ -106,7 +108,9 @@ def _checked(readings: Readings, step: Timescale, wanted: list[str]) -> tuple[pd
     frame = checked[["station", "date", *wanted]]
     if step.name == readings.step:
         frame = readings.table.drop(columns=wanted, errors="ignore").merge(frame, "left", ["station", "date"])
-    return frame, [*weather.notes, *weather.estimated.values()] if "eto" in wanted else []
+    if "eto" in wanted:
+        return frame, [*weather.notes, *weather.estimated.values()]
+    return frame, weather.notes
 
 
 def _covariates(asked: tuple[str, ...], given: list[str], unused: list[str], column: str) -> list[str]:

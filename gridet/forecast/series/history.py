@@ -111,15 +111,6 @@ def require_length(count: int, needed: int, step: Timescale, where: str, backtes
         )
 
 
-def filled_notes(count: int, most_filled: float) -> list[str]:
-    """A sentence if `count` monthly values became gaps."""
-    sentence = (
-        f"{count:,} values are taken as gaps, as over {most_filled:.0%} of their month's rain was filled "
-        "rather than measured. --most-filled 1 takes them as observed."
-    )
-    return [sentence] if count else []
-
-
 def index_scale(variable: str) -> int | None:
     """24 for spi_24, and None for what is no SPI."""
     match = re.fullmatch(r"spi[_-]?([1-9]\d*)", variable, re.IGNORECASE)
