@@ -146,7 +146,7 @@ def test_open_meteo(read, download, count):
 
 @pytest.mark.parametrize("unit", [{}, {"precip": "inches"}, {"precip": "in", "tmax": "°F", "tmin": "°F"}])
 def test_climate_data_online_in_standard_units(cases, read, unit):
-    table = read(cases / "cdo-wind-mph/export.csv", unit=unit).table
+    table = read("Source: NOAA\n" + (cases / "cdo-wind-mph/export.csv").read_text(), unit=unit).table
     assert table["wind"][:31].mean() == pytest.approx(3.61, abs=0.005)
     assert table.loc[2, ["precip", "tmax"]].tolist() == pytest.approx([4.318, 2.7778])
 

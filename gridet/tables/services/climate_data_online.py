@@ -70,10 +70,13 @@ def export_preset(sheet: Sheet, settings: TableSettings) -> Preset | None:
 def _is_export(sheet: Sheet) -> bool:
     if not sheet.has("STATION", "DATE") or len(sheet.first_row) <= sheet.position("DATE"):
         return False
-    if any(sheet.units) or sheet.preamble.units or not any(map(sheet.has, _ELEMENTS)):
+    given = {name: meaning for name, meaning in _ELEMENTS.items() if sheet.has(name)}
+    if not given or any(
+        sheet.units[sheet.position(name)] or sheet.preamble.unit(name, given[name]) for name in given
+    ):
         return False
     has_name = sheet.has("NAME") or sheet.has("STATION_NAME") or sheet.has("PRCP_ATTRIBUTES")
-    has_id = any(re.fullmatch(r"(GHCND:)?[A-Z]{2}[\w-]{9}", cell) for cell in sheet.first_row[:2])
+    has_id = any(re.fullmatch(r"(GHCND:)?[A-Z]{2}[\w-]{9}", cell) for cell in sheet.first_row)
     as_written = {"STATION", "DATE"} <= set(sheet.names)
     return has_id and as_written or (has_name and sheet.has("PRCP") and (has_id or as_written))
 

@@ -70,7 +70,7 @@ class TextSheet(Sheet):
         self._above = lines[: header.start]
         self.preamble = read_preamble(lines[: header.line], header.separator)
         rows = "".join(lines[header.start :])
-        self.first_row = split_row(lines[header.start :][:1], header.separator)
+        self.first_row = split_row(lines[header.start : header.start + 20], header.separator)
         self.iso_dates = [
             at for at, cell in enumerate(self.first_row) if re.fullmatch(r"\d{4}-\d\d-\d\d", cell)
         ]

@@ -90,8 +90,9 @@ def _header_at(
     height = next((n for n in range(1, 40) if "".join(lines[index : index + n]).count('"') % 2 == 0), 1)
     names = _headings(lines[index : index + height], separator)
     width = sum(map(bool, names))
-    # In a wide table, the columns after the first may be called 0076, 1982 or 1982-01.
-    is_wide = width > 2 and parse_heading(names[0]).meaning in ("station", "date", "year", "month")
+    # In a wide table, most columns may be called 0076, 1982 or 1982-01.
+    ends = {parse_heading(name).meaning for name in names[:2] + names[-1:]}
+    is_wide = width > 2 and bool(ends & {"station", "date", "year", "month"})
     numbers = sum(bool(_NUMBER.fullmatch(name)) for name in names)
     if not width or len(names) < 2 or (2 * numbers > width and not is_wide):
         return None

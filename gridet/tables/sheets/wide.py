@@ -13,6 +13,7 @@ from gridet.tables.columns import DATE_PARTS, KNOWN, date_columns, match_columns
 from gridet.tables.dates import month_in_heading
 from gridet.tables.limits import described
 from gridet.tables.settings import TableSettings
+from gridet.tables.sheets.header import holds_values
 from gridet.tables.sheets.sheet import SUMMARY, FrameSheet, Sheet
 from gridet.tables.values import as_number
 from gridet.units import is_unit_of
@@ -52,6 +53,10 @@ def lengthened(sheet: Sheet, settings: TableSettings, keep: Sequence[str]) -> Sh
             "--variable precip."
         )
     cells = sheet.cells(dict.fromkeys([*labels, *keys, *([] if naming is None else [naming])], "text"))
+    if spread == "station":  # a column of remarks is none
+        keys = {
+            index: name for index, name in keys.items() if holds_values(cells[index].cat.categories)
+        } or keys
     rows = np.tile(np.arange(len(cells[next(iter(keys))])), len(keys))
     long = pd.DataFrame({sheet.names[index]: cells[index].array[rows] for index in labels})
     long[spread] = pd.Categorical(list(keys.values())).repeat(len(rows) // len(keys))
