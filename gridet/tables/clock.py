@@ -40,7 +40,7 @@ def minutes_in(key: str, cells: pd.Series) -> np.ndarray:
 def split_stamps(stamps: pd.Series) -> tuple[pd.Series, np.ndarray | None]:
     """A text column's days, and its minutes since midnight: None unless they vary."""
     texts, codes = stamps.cat.categories.str.strip(), stamps.cat.codes.to_numpy()
-    digits = texts.str.replace(r"[.,]0$|[,. ](\d{3})", r"\1", regex=True)  # as a spreadsheet formats them
+    digits = texts.str.replace(r"[.,]0$|\W(\d{3})", r"\1", regex=True)  # as a spreadsheet formats them
     if digits.str.fullmatch(r"\d{10}(\d\d)?").all():  # FLUXNET's stamps, by the hundred thousand
         days, clock = np.divmod(digits.str.ljust(12, "0").astype("int64[pyarrow]").to_numpy(int), 10_000)
         minutes = clock // 100 * 60 + clock % 100

@@ -39,6 +39,7 @@ def is_measurement(values: np.ndarray) -> np.ndarray:
 
 
 def without_codes(values: np.ndarray) -> np.ndarray:
+    """The values that are surely not codes."""
     return values[is_measurement(values)]
 
 

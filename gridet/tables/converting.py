@@ -116,8 +116,12 @@ class Converter:
                 self._drop(converted[name], column, *limits(variable, self.monthly))
             context.settled[name] = converted[name][rows]
         is_open = "elevation" in columns and self.settings.elevation is None and self.settings.sites is None
-        if self._imperial and is_open and "elevation" not in units and may_be_feet(context):
-            raise self._doubt(settled["elevation"], "elevation", columns["elevation"], None, ("ft", "m"))
+        if is_open and "elevation" not in units and may_be_feet(context, self._imperial):
+            reason = "other columns are in imperial units" if self._imperial else "the air pressure fits that"
+            raise InputError(
+                f"{self.label}: '{columns['elevation'].heading}' may be in feet, as {reason}. State the unit "
+                "with --unit 'elevation=ft' or --unit 'elevation=m'."
+            )
         return converted
 
     def _stated_unit(self, meaning: str, column: Column) -> tuple[str | None, str]:

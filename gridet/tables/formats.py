@@ -69,6 +69,7 @@ def _json_sheets(text: str, path: Path) -> list[Sheet]:
 
 
 def has_dates(sheet: Sheet, settings: TableSettings, keep: Sequence[str]) -> bool:
+    """Whether the sheet has columns that give a date."""
     return bool(date_columns(match_columns(sheet, named_columns(settings, keep), ["date", *DATE_PARTS])))
 
 

@@ -19,18 +19,17 @@ from gridet.tables.columns import find_heading, named_columns
 from gridet.tables.converting import unit_applies
 from gridet.tables.coordinates import complete_places
 from gridet.tables.dates import DATE_TYPES, DAY
-from gridet.tables.formats import has_dates, open_file, read_source
+from gridet.tables.formats import read_source
 from gridet.tables.land import cover_codes
 from gridet.tables.limits import described
 from gridet.tables.merging import merge_rows
 from gridet.tables.rows import POWER_RAIN, Rows
-from gridet.tables.services.noaa import read_ghcn_sites
 from gridet.tables.settings import TableSettings
-from gridet.tables.sheets.delimited import NoTableError
-from gridet.tables.sheets.opening import WORKBOOKS, check_size, find_files
+from gridet.tables.sheets.opening import check_size, find_files
 from gridet.tables.sheets.sheet import FrameSheet, Sheet
 from gridet.tables.sheets.wide import lengthened
-from gridet.tables.sites import has_places, read_sites, sites_in
+from gridet.tables.sites import read_sites
+from gridet.tables.sorting import sort_out
 from gridet.tables.spellings import join_spellings, lookalikes, loose_id
 from gridet.tables.strays import stray_rows
 from gridet.timesteps import Step
@@ -48,6 +47,8 @@ class Readings:
 
     `table` has one row for each station and date, in that order. `columns` says where each variable came
     from: `column`, `meaning`, `unit` and `how` the unit was settled. `notes` are sentences for the user.
+    `unused` lists the columns that were not read. A station's `cover` is an IGBP code and `irrigated` a
+    share, unless they are among `kept`, the series asked for. `accepted` has the entries of `--accept`.
     """
 
     table: pd.DataFrame
@@ -74,6 +75,7 @@ class Readings:
 
     @property
     def has_temperature(self) -> bool:
+        """Whether there is a mean temperature, or both extremes."""
         return "tmean" in self.table or {"tmax", "tmin"} <= set(self.table)
 
 
@@ -86,6 +88,9 @@ def read_stations(
     until: pd.Timestamp | str | None = None,
 ) -> Readings:
     """Read files, folders, patterns or a DataFrame as one station table.
+
+    Hours are gathered into days and composites into months; wide tables become long. Values come in the
+    units of `gridet.variables`. `settings` state what the files leave open.
 
     `keep` names further numeric columns to read where they exist; "*" stands for the one column of a table
     that has nothing else. With `need_place`, every station must have a lon, a lat and an elevation.
@@ -101,7 +106,7 @@ def read_stations(
         sites = None
     else:
         found = find_files([source] if isinstance(source, str | os.PathLike) else source)
-        files, sheets, sites = _sort_out(found, settings, keep, notes)
+        files, sheets, sites = sort_out(found, settings, keep, notes)
     if settings.sites is not None:
         sites = read_sites(settings.sites, settings.model_copy(update={"sheet": None}))
         files = list(dict.fromkeys([*files, settings.sites]))
@@ -169,48 +174,6 @@ def _accepted(entries: list[str], stations: pd.Index, where: str) -> tuple[str, 
             )
         accepted.append(f"{station}{colon}{name}")
     return tuple(accepted)
-
-
-def _sort_out(
-    found: dict[Path, bool], settings: TableSettings, keep: Sequence[str], notes: list[str]
-) -> tuple[list[Path], list[Sheet | Path], pd.DataFrame | None]:
-    """The files used, what holds records, and the sites that were listed among them."""
-    files, sheets, sites, skipped = [], list[Sheet | Path](), [], []
-    fault = InputError(
-        f"{next(iter(found))} lists sites, but no file has dates. Give the station records too."
-    )
-    for path, asked in found.items():
-        if path.name.lower().startswith("ghcnd-stations") and (listed := read_ghcn_sites(path)) is not None:
-            sites.append(listed)
-            files.append(path)
-            continue
-        try:
-            opened = open_file(path, settings)
-        except NoTableError as error:
-            if asked:
-                raise
-            fault = error
-            skipped.append(str(path))
-            continue
-        used = len(sheets) + len(sites)
-        for sheet in (
-            [opened] if isinstance(opened, Path) else [lengthened(one, settings, keep) for one in opened]
-        ):
-            if isinstance(sheet, Path) or has_dates(sheet, settings, keep):
-                sheets.append(sheet)
-            elif has_places(sheet, settings) and (len(found) > 1 or path.suffix.lower() in WORKBOOKS):
-                sites.append(sites_in(sheet, settings))
-            elif asked and not isinstance(opened, Path) and len(opened) == 1:
-                sheets.append(sheet)  # reading it says what it lacks
-            else:
-                skipped.append(sheet.label)
-                fault = InputError(f"{sheet.label} has no date column. Name it with --column date=NAME.")
-        files += [path] if len(sheets) + len(sites) > used else []
-    if not sheets:
-        raise fault
-    if skipped:
-        notes.append(f"Not read, as they hold no dated table: {listing(skipped)}.")
-    return files, sheets, pd.concat(sites, ignore_index=True).drop_duplicates() if sites else None
 
 
 def _check_settings(

@@ -46,6 +46,7 @@ class Rows:
 
 
 def one_station(name: str, rows: int) -> pd.Categorical:
+    """The ids of `rows` rows that are all of the station `name`."""
     return pd.Categorical.from_codes(np.zeros(rows, np.int8), [name])
 
 

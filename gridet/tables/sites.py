@@ -51,10 +51,12 @@ def _place_names(sheet: Sheet, settings: TableSettings) -> dict[str, str]:
 
 
 def has_places(sheet: Sheet, settings: TableSettings) -> bool:
+    """Whether the sheet has a longitude and a latitude."""
     return len(match_columns(sheet, _place_names(sheet, settings), ["lon", "lat"])) == 2
 
 
 def sites_in(sheet: Sheet, settings: TableSettings) -> pd.DataFrame:
+    """The sheet's sites, as `read_sites` gives them."""
     columns = match_columns(sheet, _place_names(sheet, settings), ["station", *PLACE, "wind_height"])
     if "lon" not in columns or "lat" not in columns:
         raise InputError(

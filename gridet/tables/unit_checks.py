@@ -34,6 +34,7 @@ class Context:
 
 @lru_cache(maxsize=16)
 def sample_rows(count: int) -> np.ndarray:
+    """The rows, of `count`, by which units are judged."""
     # Random, because a regular stride can fall on one season.
     return (
         np.arange(count)
@@ -83,12 +84,15 @@ def shows_metric(raw: np.ndarray, meaning: str, context: Context) -> bool:
     return True
 
 
-def may_be_feet(context: Context) -> bool:
-    """Whether the elevation is high enough for its unit to matter, and the pressure does not show metres."""
-    elevation = context.settled["elevation"]
-    measured = context.settled.get("pressure", np.nan)
+def may_be_feet(context: Context, imperial: bool) -> bool:
+    """Whether the pressure shows the elevation in feet or, in an `imperial` table, not in metres."""
+    elevation, measured = context.settled["elevation"], context.settled.get("pressure", np.nan)
     metres, feet = (np.abs(pressure_at(elevation * scale) - measured) for scale in (1, 0.3048))
-    return bool((elevation > 50).any()) and np.nansum(metres) >= np.nansum(feet)
+    if imperial:
+        return bool((elevation > 50).any()) and np.nansum(metres) >= np.nansum(feet)
+    # Lower down, pressure reduced to sea level would fit feet as well.
+    high = np.isfinite(feet) & (elevation > 1200)
+    return high.sum() >= 6 and np.mean(feet[high] < 12) > 0.6
 
 
 def infer_unit(raw: np.ndarray, meaning: str, context: Context) -> str | None:
@@ -167,7 +171,8 @@ def _check_rain(known: np.ndarray, whole: bool, context: Context) -> None:
     hundredths = bool((np.abs(known * 10 - np.round(known * 10)) > 0.01).any())
     # Even deserts have a storm now and then.
     stormless = year and rate < 0.25 and known.max() < (25 if context.monthly else 8)
-    if hundredths and stormless:
+    # A desert has rainless months, too. Months that all have a little are rather given in mm a day.
+    if stormless and (hundredths or (context.monthly and not whole and np.mean(known == 0) < 0.3)):
         raise UnitDoubt("inches", *(["mm/day"] if context.monthly else []), "mm")
 
 

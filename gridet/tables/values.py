@@ -49,6 +49,7 @@ def numbers_in(
 
 
 def as_number(code: str) -> float | None:
+    """The number in a typed code, with either decimal mark; None for a word."""
     try:
         return float(code.replace(",", "."))
     except ValueError:
@@ -62,6 +63,7 @@ def station_id(text: str) -> str:
 
 
 def station_ids(cells: pd.Series) -> pd.Categorical:
+    """A text column as tidied ids."""
     written = cells.array
     ids: dict[str, int] = {}
     codes = np.array(

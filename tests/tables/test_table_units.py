@@ -206,9 +206,17 @@ def test_stated_codes_and_traces(read):
     np.testing.assert_allclose(rain, [0, 0, 0, 1.2, np.nan, np.nan, 0.5])
 
 
-def test_monthly_rain_that_may_be_a_daily_rate_offers_that_unit(read, monthly):
+def test_the_pressure_shows_elevations_in_feet(shared, read):
+    spain = pd.read_csv(shared / "spain/stations.csv")
+    with pytest.raises(InputError, match="pressure fits.*elevation=ft"):
+        read(spain.assign(elevation=spain["elevation"] / 0.3048))
+    assert read(spain.assign(elevation=1300, pressure=1013.0)).table["elevation"][0] == 1300
+
+
+@pytest.mark.parametrize("decimals", [1, 2])
+def test_monthly_rain_that_may_be_a_daily_rate_offers_that_unit(read, monthly, decimals):
     with pytest.raises(InputError, match="precip=mm/day"):
-        read(monthly.assign(precip=(monthly["precip"] / 30).round(2)).to_csv(index=False))
+        read(monthly.assign(precip=(monthly["precip"] / 30).round(decimals)).to_csv(index=False))
 
 
 @pytest.mark.parametrize("name", ["mean-extremes", "bilingual"])

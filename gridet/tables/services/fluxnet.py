@@ -56,6 +56,7 @@ def ameriflux_preset(sheet: Sheet) -> Preset | None:
 
 
 def is_fluxnet(sheet: Sheet) -> bool:
+    """Whether the sheet has FLUXNET's stamps and filled weather."""
     return sheet.has("TA_F", "TIMESTAMP") or sheet.has("TA_F", "TIMESTAMP_START")
 
 

@@ -59,6 +59,7 @@ _SITE = re.compile(r"([A-Z]{2}[\w-]{9}) ([ \d-]{2}\d\.\d{4}) ([ \d-]{3}\d\.\d{4}
 
 
 def is_gsod(sheet: Sheet) -> bool:
+    """Whether the sheet has every GSOD column that is read."""
     return sheet.has(*_GSOD, *_GSOD_LABELS)
 
 
@@ -97,6 +98,7 @@ def read_gsod(source: Path | str | Sheet, settings: TableSettings | None = None)
 
 
 def is_ghcn(first_line: str) -> bool:
+    """Whether a file starts as GHCN-Daily's .dly or CSV by station does."""
     return bool(_DLY_START.match(first_line) or _BY_STATION_START.match(first_line))
 
 

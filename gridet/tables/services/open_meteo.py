@@ -19,6 +19,7 @@ _TABLE_START = re.compile(r'(?im)^(?=[" ]*(?:location_id\W+)?time\b)')
 
 
 def is_open_meteo(first_line: str) -> bool:
+    """Whether a file starts with Open-Meteo's list of places."""
     return "utc_offset_seconds" in first_line.lower()
 
 

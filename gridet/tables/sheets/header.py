@@ -35,6 +35,7 @@ class Header:
 
 
 def is_comment(line: str) -> bool:
+    """Whether the line is a remark that starts with #."""
     return bool(_COMMENT.match(line))
 
 
@@ -47,6 +48,7 @@ def split_row(lines: Iterable[str], separator: str) -> list[str]:
 
 
 def holds_values(cells: Iterable[str]) -> bool:
+    """Whether any cell looks like a number or a date."""
     return any(_VALUE.fullmatch(cell) for cell in cells)
 
 

@@ -54,6 +54,7 @@ def stem(path: Path) -> str:
 
 
 def open_bytes(path: Path) -> pa.NativeFile:
+    """The file's bytes, unpacked if it is compressed."""
     return pa.input_stream(path, compression="gzip" if path.suffix.lower() == ".gz" else "detect")
 
 
@@ -108,6 +109,7 @@ def _as_text(rows: list[list[Any]]) -> str:
 
 
 def check_size(rows: float, where: str) -> None:
+    """Refuse a table of more than `MAX_ROWS` rows. `where` names it."""
     if rows > MAX_ROWS:
         raise InputError(
             f"{where}: about {rows:,.0f} rows is more than the limit of {MAX_ROWS:,}. Give daily or monthly "

@@ -18,6 +18,7 @@ SUMMARY = r"(?:grand )?(?:totals?|sum|summe|mean|average|avg|annual|max|min|åˆè
 
 
 def is_text(cells: pd.Series) -> bool:
+    """Whether a column of `Sheet.cells` came as text."""
     return isinstance(cells.dtype, pd.CategoricalDtype)
 
 
@@ -31,6 +32,7 @@ def rows_where(text: pd.Series, pattern: str) -> np.ndarray:
 
 
 def select_rows(cells: dict[int, pd.Series], rows: np.ndarray) -> dict[int, pd.Series]:
+    """The cells of the `rows` that are true."""
     if rows.all():
         return cells
     chosen = {index: column[rows].reset_index(drop=True) for index, column in cells.items()}
@@ -41,6 +43,7 @@ def select_rows(cells: dict[int, pd.Series], rows: np.ndarray) -> dict[int, pd.S
 
 
 def another_table(where: str) -> InputError:
+    """The fault of a second table in one file, at the line `where`."""
     return InputError(
         f"{where} seems to start another table. Put each table in its own file or, if the line is a note, "
         "start it with #."
@@ -77,6 +80,7 @@ class Sheet(ABC):
         return self._positions[compact(name)]
 
     def has(self, *names: str) -> bool:
+        """Whether it has all these columns, whatever their case and punctuation."""
         return all(compact(name) in self._positions for name in names)
 
     def locate(self, column: int, text: str) -> str:
