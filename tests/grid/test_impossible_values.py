@@ -151,3 +151,8 @@ def test_real_files_are_untouched(shared):
             for variable in [key for key in file.data_vars if file[key].ndim == 3]:
                 found = open_stack(shared / name, variable).values
                 np.testing.assert_allclose(np.sort(found, None), np.sort(file[variable], None), rtol=1e-5)
+
+
+def test_a_lone_layer_may_be_a_years_total(tif):
+    totals = np.random.default_rng(0).uniform(300, 1400, (30, 40)).astype("float32")
+    np.testing.assert_array_equal(open_stack(tif("et_2014.tif", totals, units=["mm"]))[0], totals)

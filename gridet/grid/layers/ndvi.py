@@ -138,8 +138,9 @@ def _without_masked_zeros(
     counts, slots_with_zeros = [np.zeros(2)], np.zeros(layering.shares.shape[1], bool)
 
     def count(source: Source, slots: np.ndarray, values: np.ndarray) -> np.ndarray:
-        counts.append(count_zeros(values))
-        slots_with_zeros[slots[(values == 0).any(axis=(1, 2))]] = True
+        counts.append(found := count_zeros(values))
+        if found[0]:
+            slots_with_zeros[slots[(values == 0).any(axis=(1, 2))]] = True
         return values
 
     means = average(sources, prepare=count)

@@ -64,10 +64,8 @@ def open_cube(address: str, names: Sequence[str], settings: RasterSettings) -> l
         with NETCDF4_PYTHON_LOCK:
             store = NetCDF4DataStore.open(address, lock=False)
     with _reading(address, store):
-        # Not `open_dataset`: it reads text variables, such as ERA5's `expver`, and the NetCDF library then
-        # crashes if the caller has the same file open.
-        dataset = xr.Dataset(store.get_variables(), attrs=store.get_attrs())
-        _refuse_if_cut_short(address, store.format, dataset)
+        _refuse_if_cut_short(address, store.ds)
+        dataset = _header(store, [settings.variable] if settings.variable else names)
         return _sources(address, dataset, names, settings, store)
 
 
@@ -96,13 +94,29 @@ def _reading(name: str, store: NetCDF4DataStore | None) -> Iterator[None]:
         raise unreadable(name, getattr(error, "strerror", None) or error) from error
 
 
-def _refuse_if_cut_short(address: str, kind: str, dataset: xr.Dataset) -> None:
+def _header(store: NetCDF4DataStore, names: Sequence[str]) -> xr.Dataset:
+    """The file as a lazy, undecoded Dataset. If it has one of `names`, its other stacks are left out.
+
+    `open_dataset` describes every variable, 3 s more for the GLDAS record. It also reads text variables, such
+    as ERA5's `expver`, and the NetCDF library then crashes if the caller has the same file open.
+    """
+    stored = store.ds.variables
+    named = [key for key in stored if key.lower() in map(str.lower, names) and stored[key].ndim >= 2]
+    kept = [key for key in stored if not named or key in named or stored[key].ndim <= 2]
+    return xr.Dataset(
+        {key: store.open_store_variable(key, stored[key]) for key in kept}, attrs=store.get_attrs()
+    )
+
+
+def _refuse_if_cut_short(address: str, file: Any) -> None:
     """The NetCDF library reads the lost end of a classic file as zeros. SciPy's reader notices it."""
-    if kind in ("NETCDF3_CLASSIC", "NETCDF3_64BIT_OFFSET"):
-        with Path(address).open("rb") as file:
-            netcdf_file(file, mmap=True).close()
-    elif kind.startswith("NETCDF3") and Path(address).stat().st_size < dataset.nbytes:
-        raise ValueError("it is smaller than its header promises")
+    if file.data_model in ("NETCDF3_CLASSIC", "NETCDF3_64BIT_OFFSET"):
+        with Path(address).open("rb") as stream:
+            netcdf_file(stream, mmap=True).close()
+    elif file.data_model == "NETCDF3_64BIT_DATA":
+        promised = sum(data.size * data.dtype.itemsize for data in file.variables.values())
+        if Path(address).stat().st_size < promised:
+            raise ValueError("it is smaller than its header promises")
 
 
 def _sources(

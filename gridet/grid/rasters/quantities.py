@@ -79,7 +79,7 @@ def quantity_of(source: Source, sought: Quantity | None = None) -> Quantity:
         if bool(_EVAPORATION.search(words)) != bool(_RAIN.search(words)):
             return "rain" if _RAIN.search(words) else "evaporation"
     is_rate = water is not None and water[1] is not None and not re.match(r"w|m ?[/s]", str(unit).lower())
-    return "water" if is_rate or (unnamed and water is not None) else "other"
+    return "water" if is_rate or (unnamed and water == (1, None)) else "other"
 
 
 def physical_limits(quantity: Quantity, unit: str | None, days: int) -> tuple[float, float]:
@@ -124,9 +124,9 @@ def with_ndvi_packing(source: Source, settings: RasterSettings) -> Source:
 
 def count_zeros(ndvi: np.ndarray) -> np.ndarray:
     """How often NDVI is exactly 0, and how often it takes the commonest value beside 0, scaled or not."""
-    size = np.abs(ndvi)
-    beside = ndvi[((size > 0) & (size <= 0.01)) | ((size > NDVI_LIMIT) & (size <= 0.01 / MODIS_SCALE))]
-    return np.array([np.count_nonzero(size == 0), np.unique(beside, return_counts=True)[1].max(initial=0)])
+    near = 0.01 / MODIS_SCALE if np.fmax.reduce(ndvi, None, initial=0) > NDVI_LIMIT else 0.01
+    values, counts = np.unique(ndvi[np.abs(ndvi) <= near], return_counts=True)
+    return np.array([counts[values == 0].sum(), counts[values != 0].max(initial=0)])
 
 
 def zeros_are_masked(counts: np.ndarray) -> bool:

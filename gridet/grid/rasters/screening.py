@@ -23,7 +23,7 @@ SAMPLE_LAYERS = 8
 SAMPLE_SIDE = 64
 # Codes and spikes are few, or far out. This many different values just past a limit are data.
 FEWEST_DATA = 4
-# Under this share of the most that can evaporate, negative values may be a winter's frost.
+# Under this share of the most that can evaporate, negative values in half a year may be a winter's frost.
 FROST = 0.004
 # The attribute that says why a stack without a unit cannot be in mm.
 NOT_MILLIMETRES = "not_millimetres"
@@ -39,6 +39,8 @@ def screened(sources: Sequence[Source], quantity: Quantity, days: np.ndarray, vi
     findings go to the sources' `attrs["notes"]`.
     """
     first, unit = sources[0], sources[0].attrs.get("units")
+    frost = FROST * physical_limits(quantity, unit, int(days.max()))[1] if days.sum() <= 180 else 0
+    days = days if len(days) > 1 else np.array([1, 366])  # a lone layer may be a day's or a year's
     low, high = physical_limits(quantity, unit, int(days.max()))
     if np.isinf(high):
         return list(sources)
@@ -50,7 +52,7 @@ def screened(sources: Sequence[Source], quantity: Quantity, days: np.ndarray, vi
         low, high = min(low, shortest[0]), max(high, shortest[1])
     sample, factor, fills = _sample(sources, view, high), 1.0, []
     attrs: dict[str, Any] = {}
-    if quantity == "evaporation" and _is_upward_negative(sample, high, days.sum()):
+    if quantity == "evaporation" and _is_upward_negative(sample, high, frost):
         factor, attrs["notes"] = (
             -1,
             ["Evaporation is negative throughout, as ERA5 counts it. Its sign was turned."],
@@ -88,13 +90,13 @@ def _repacked(source: Source, factor: float = 1, fills: Sequence[float] = (), li
     return replace(source, packing=packing)
 
 
-def _is_upward_negative(sample: np.ndarray, most: float, days: int) -> bool:
-    """Whether evaporation is negative but for a little dew."""
+def _is_upward_negative(sample: np.ndarray, most: float, frost: float) -> bool:
+    """Whether evaporation is negative but for a little dew, and by more than `frost` on average."""
     possible = sample[np.abs(sample) <= most]
     below, above = -possible[possible < 0].sum(), possible[possible > 0].sum()
     if (possible < 0).sum() <= np.count_nonzero(sample) / 2 or below <= 5 * above:
         return False
-    return bool(days > 180 or below > FROST * most * len(possible))
+    return bool(below > frost * len(possible))
 
 
 def _passes(sample: np.ndarray, limit: float, width: float) -> bool:
