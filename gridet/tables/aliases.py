@@ -62,7 +62,7 @@ MEANINGS = {alias: meaning for meaning, names in _ALIASES.items() for alias in n
 
 _SYNONYMS = {
     **dict.fromkeys(["daily", "monthly", "air", "at", "of", "the", "total", "sum", "amount"], ""),
-    **dict.fromkeys(["diaria", "diario", "mensal", "mensual"], ""),
+    **dict.fromkeys(["diaria", "diario", "horaria", "horario", "mensal", "mensual"], ""),
     **dict.fromkeys(["average", "avg", "ave", "media"], "mean"),
     "maximum": "max",
     "minimum": "min",

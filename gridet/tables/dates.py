@@ -220,6 +220,7 @@ def _refuse_half_converted(texts: list[str], table: np.ndarray, locate: Callable
 def _cover(days: np.ndarray) -> float:
     """The share of the days, or months, between the first date and the last that are present."""
     numbers = np.unique(days.astype("datetime64[D]").astype(DATE_TYPES[_step(days)])).astype(np.int64)
+    numbers = numbers[3:-3] if len(numbers) > 24 else numbers  # a stray date would stretch the span
     return len(numbers) / float(numbers[-1] - numbers[0] + 1)
 
 

@@ -87,7 +87,7 @@ def read_source(
     elif isinstance(source, Path):
         table, sources, service = read_ghcn(source), GHCN_SOURCES, "GHCN-Daily"
     elif is_gsod(source):
-        table, sources, service = read_gsod(source, settings), GSOD_SOURCES, "GSOD"
+        table, sources, service = read_gsod(source, settings, whole_days=True), GSOD_SOURCES, "GSOD"
     elif is_fluxnet(source) and not any(find_heading(source, name) for name in keep):
         (table, step), sources, service = read_fluxnet(source, settings), FLUXNET_SOURCES, "FLUXNET"
     else:

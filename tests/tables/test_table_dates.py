@@ -126,6 +126,12 @@ def test_a_stray_date_is_left_out(read, same, year, kind, request):
     assert slipped["date"][40] in readings.notes[0]
 
 
+def test_a_stray_date_does_not_hide_the_order_of_day_and_month(read):
+    months = [*pd.date_range("2000", periods=60, freq="MS").strftime("%d/%m/%Y"), "01/03/2204"]
+    readings = read(pd.DataFrame({"date": months, "tmean": 5}))
+    assert (readings.step, len(readings.table)) == ("month", 60)
+
+
 def test_long_gaps_and_old_short_stations_stay(read, same, monthly):
     old = monthly[:2].assign(station="old", date=["1901-01", "1901-02"])
     before_a_gap = monthly[:12].assign(date=pd.period_range("1950-01", periods=12, freq="M").astype(str))

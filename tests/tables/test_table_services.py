@@ -124,6 +124,13 @@ def test_gsod(shared):
     assert (raw["STP"] < 100).any() and (table["pressure"] == np.float32(999.9)).any()
 
 
+def test_gsod_rain_for_parts_of_days_makes_no_smaller_total(shared, read):
+    rows = pd.read_csv(shared / "services/gsod_2020_72429793812.csv", dtype=str)
+    assert read(rows).table["precip"].count() == 366
+    rows.loc[:99, "PRCP_ATTRIBUTES"] = "E"
+    assert read(rows).table["precip"].notna().tolist() == (rows["PRCP_ATTRIBUTES"] == "G").tolist()
+
+
 def test_gsod_without_a_gauge_has_no_rain_or_wind(shared):
     table = read_gsod(shared / "services/gsod_2021_99495199999.csv")
     assert table[["precip", "wind", "dewpoint", "pressure"]].isna().all(axis=None)

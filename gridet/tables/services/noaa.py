@@ -52,6 +52,7 @@ _GHCN = {
 GSOD_SOURCES = [(heading, name, unit) for heading, (name, unit, _) in _GSOD.items()]
 GHCN_SOURCES = [(element, name, unit) for element, (name, unit) in _GHCN.items()]
 
+MOST_PARTIAL = 0.05  # of a year's reports of rain
 _DLY_WIDTH = 269
 _DLY_START = re.compile(r"[A-Z]{2}[\w-]{9}\d{6}[A-Z][A-Z\d]{3}[ \d-]{4}\d")
 _BY_STATION_START = re.compile(r"ID,DATE,ELEMENT,DATA_VALUE|[A-Z]{2}[\w-]{9},\d{8},[A-Z][A-Z\d]{3},-?\d")
@@ -63,8 +64,13 @@ def is_gsod(sheet: Sheet) -> bool:
     return sheet.has(*_GSOD, *_GSOD_LABELS)
 
 
-def read_gsod(source: Path | str | Sheet, settings: TableSettings | None = None) -> pd.DataFrame:
-    """One GSOD CSV file. Rain that was not reported (flags H and I) is missing, although the file says 0."""
+def read_gsod(
+    source: Path | str | Sheet, settings: TableSettings | None = None, whole_days: bool = False
+) -> pd.DataFrame:
+    """One GSOD CSV file. Rain that was not reported (flags H and I) is missing, although the file says 0.
+
+    With `whole_days`, so is rain for part of a day, in years when it is common enough to lower the total.
+    """
     settings = settings or TableSettings()
     sheet = source if isinstance(source, Sheet) else open_sheets(Path(source), settings)[0]
     if not is_gsod(sheet):
@@ -90,8 +96,13 @@ def read_gsod(source: Path | str | Sheet, settings: TableSettings | None = None)
     dates, _ = parse_dates(
         cells[at["DATE"]], lambda text: sheet.locate(at["DATE"], text), settings.date_order, daily=True
     )
+    years = [stations.codes, dates.astype("datetime64[Y]").astype(int)]
+    if whole_days:
+        partial = pd.Series(flagged("PRCP_ATTRIBUTES", ["A", "B", "C", "E"]))
+        share = partial.where(~np.isnan(columns["precip"])).astype(float).groupby(years).transform("mean")
+        columns["precip"][partial & (share > MOST_PARTIAL)] = np.nan
     # A station without an anemometer reports calm on every day.
-    wind = pd.Series(columns["wind"]).groupby([stations.codes, dates.astype("datetime64[Y]").astype(int)])
+    wind = pd.Series(columns["wind"]).groupby(years)
     columns["wind"][(wind.transform("max") == 0) & (wind.transform("count") >= 20)] = np.nan
     check_places(columns, {name: heading for heading, name, _ in GSOD_SOURCES}, sheet.label)
     return pd.DataFrame({"station": stations, "date": dates} | columns)

@@ -100,8 +100,9 @@ def _periods(label: str, others: dict[int, str], labels: set[str]) -> tuple[str,
                 f"{label}: the months start with {others[next(iter(months))]}, so a row may span two years. "
                 "Give each calendar year a row, from January to December."
             )
-        # Two columns for one month are two variables, or words that only start like a month's name.
-        if 3 <= len(order) == len(set(order)) and len(matching(r"(\d+)")) <= 13:
+        # A few columns called 1, 2 and 3, or Marbella and Mayorga, are rather stations.
+        least = 3 if all(len(others[index]) == 3 for index in months) else 10
+        if least <= len(order) == len(set(order)) and len(matching(r"(\d+)")) <= 13:
             return "month", {index: str(month) for index, month in months.items()}
     days = matching(r"(?:[dx]|day)?[ _]?(0?[1-9]|[12]\d|3[01])日?")
     if dating == {"year", "month"} and len(days) >= 28 and len(matching(r"(\d+)")) <= 31:
