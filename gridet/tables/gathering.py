@@ -118,7 +118,7 @@ def into_months(where: str, stations: np.ndarray, dates: np.ndarray) -> Gatherin
         ends = starts + np.where(stamps.day == 21, stamps.days_in_month - 20, 10)
     else:
         ends = starts + np.r_[np.where(gaps <= length + 1, gaps, length), length]
-        if ((stamps.dayofyear - 1) % length == 0).all():  # composites start anew each year
+        if ((stamps.day_of_year - 1) % length == 0).all():  # composites start anew each year
             ends = np.minimum(ends, starts.astype("datetime64[Y]") + 1)
     rows = np.flatnonzero(~pd.MultiIndex.from_arrays([stations, dates]).duplicated())
     if len(rows) < 0.9 * len(dates):

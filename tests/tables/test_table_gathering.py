@@ -88,7 +88,9 @@ def test_sixteen_day_ndvi_becomes_months(cases, read):
 def test_totals_of_composites_keep_their_sum(read, period, stamp):
     days = pd.Series(pd.date_range("2019-01-01", "2020-12-31"))
     dekads = [days.dt.month, np.minimum((days.dt.day - 1) // 10, 2)]
-    periods = days.groupby([days.dt.year, *(dekads if period == "dekad" else [(days.dt.dayofyear - 1) // 8])])
+    periods = days.groupby(
+        [days.dt.year, *(dekads if period == "dekad" else [(days.dt.day_of_year - 1) // 8])]
+    )
     rows = pd.DataFrame(
         {"date": periods.agg(stamp if period == "dekad" else "first"), "rain": periods.size()}
     )
