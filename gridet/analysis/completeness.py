@@ -35,6 +35,11 @@ class Completeness:
         cells, *counts = dask.compute(
             known.any("time").sum(), known.sum(("y", "x")), measured.sum(("y", "x"))
         )
+        if cells and not counts[1].any():
+            raise InputError(
+                f"Over {most_filled:.0%} of the rain was filled, not measured, in every cell and month. "
+                "Make the run with nearer gauges, or allow more with --most-filled."
+            )
         return cls(int(cells), *(count.to_series() for count in counts))
 
     def notes(self, step: Step) -> list[str]:

@@ -12,7 +12,9 @@ from gridet.errors import InputError
 from gridet.physics import ModelSettings
 from gridet.stations import Panel, Readings, WeatherSettings, add_actual_et, prepare_weather
 from gridet.stations.origins import FILLED, REANALYSIS
+from gridet.tables.limits import described, limits
 from gridet.timesteps import period_starts
+from gridet.variables import VARIABLES
 
 # Columns that are taken as they are, in mm a row, in place of what gridet would compute.
 OWN_COLUMNS = ("eto", "pet", "epa", "et", "balance")
@@ -70,6 +72,12 @@ def _own_columns(readings: Readings) -> pd.DataFrame:
         if name in readings.table and not (name == "pet" and "eto" in readings.table)
     ]
     table = readings.table[["station", "date", *names]].rename(columns={"pet": "eto"})
+    if "balance" in table:  # rain less potential ET
+        wettest, thirstiest = (
+            limits(described(name) or VARIABLES[name], readings.step == "month")[1]
+            for name in ("precip", "eto")
+        )
+        table["balance"] = table["balance"].where(table["balance"].between(-thirstiest, wettest))
     if readings.step == "month" or not names:
         return table
     firsts = period_starts(table["date"], "month").as_unit("s")

@@ -33,7 +33,7 @@ def read_rain_stack(rasters: Rasters, settings: RasterSettings | None, within: B
     stack = without_stray_dates(open_stack(rasters, RAIN_NAMES, settings, within=within))
     # Packing and regridding leave rain a hair below zero.
     rain = monthly_totals(stack).clip(min=0).astype(np.float32)
-    months = every_period(*rain["time"].values[[0, -1]], "month")
+    months = every_period(rain["time"].values[0], rain["time"].values[-1], "month")
     return rain if len(months) == rain.sizes["time"] else rain.reindex(time=months)
 
 

@@ -6,6 +6,7 @@ import pytest
 import xarray as xr
 from numpy.testing import assert_allclose
 
+from gridet import InputError
 from gridet.decompose import decompose, decompose_stack, decompose_table
 from gridet.drought import DroughtSettings, assess_drought
 from gridet.forecast import forecast
@@ -188,3 +189,15 @@ def test_composites_from_earth_engine_become_months(shared, result_of):
     chart = shared.parent / "cases" / "gee-chart" / "ee-chart.csv"
     parts, _ = result_of("decompose", chart, "--column", "date=system:time_start")
     assert len(parts) == 48 and parts["ndvi"].between(0.1, 0.9).all()
+
+
+def test_a_run_that_is_filled_throughout_names_the_option(run):
+    for job in (forecast, assess_drought):
+        with pytest.raises(InputError, match="--most-filled"):
+            job(run.assign(filled=run["filled"] + 0.5))
+
+
+def test_an_impossible_water_balance_is_a_gap(run):
+    balance = (run["precip"][:, 0, 0].to_series() - 100).rename("balance")
+    faulty, blank = (balance.mask(balance.index == "2010-03-01", value) for value in (-5000, np.nan))
+    assert assess_drought(faulty).table["spei_1"].equals(assess_drought(blank).table["spei_1"])
