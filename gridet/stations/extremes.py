@@ -121,8 +121,7 @@ class Extremes:
             return
         neighbours = Neighbours(records, "precip", self._neighbour_km)
         # A station that is newer than the baseline goes by the wettest of its neighbours.
-        theirs = np.where(neighbours.km < np.inf, heavy[neighbours.stations], np.nan)
-        heavy = np.where(np.isnan(heavy), np.fmax.reduce(theirs, initial=np.nan), heavy)
+        heavy = np.where(np.isnan(heavy), np.fmax.reduce(neighbours.each(heavy), initial=np.nan), heavy)
         rows = rows[rain[rows] > DOUBTED_RAIN[0] * heavy[records.station[rows]] + DOUBTED_RAIN[1]]
         if not len(rows):
             return

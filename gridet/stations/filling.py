@@ -4,12 +4,11 @@ from functools import partial
 
 import numpy as np
 
-from gridet.errors import InputError
 from gridet.parallel import thread_map
 from gridet.stations.climate import Normals
 from gridet.stations.limits import limits
 from gridet.stations.neighbours import Neighbours
-from gridet.stations.records import TEMPERATURES, Records, rows_between, runs
+from gridet.stations.records import TEMPERATURES, Records, runs
 from gridet.stations.settings import WeatherSettings
 
 # These depart from their normal by a factor, the others by a difference.
@@ -47,8 +46,6 @@ def fill_gaps(records: Records, names: tuple[str, ...], settings: WeatherSetting
 
     def work_out(name: str) -> list[Fill]:
         gaps = _fillable(records, name)
-        if name == "precip" and len(gaps):
-            _refuse_unlisted_dry_days(records)
         return _fills(records, name, gaps, settings, Normals(records, name)) if len(gaps) else []
 
     for name, fills in records.for_each(work_out, names).items():
@@ -167,23 +164,3 @@ def _in_order(records: Records, name: str, rows: np.ndarray, values: np.ndarray)
             crossed = values < limit if order.index(other) < order.index(name) else values > limit
             values = np.where(crossed, limit, values)
     return values
-
-
-def _refuse_unlisted_dry_days(records: Records) -> None:
-    """Filling the blanks of a table that lists wet days alone would multiply its rain."""
-    if records.step == "month":
-        return
-    rain = records.values["precip"]
-    gap_starts, gap_stops = runs(np.isnan(rain) & records.inside, records.offsets)
-    short = gap_stops - gap_starts <= 31
-    blanks = records.station[rows_between(gap_starts[short], gap_stops[short])]
-    gaps, blank = (
-        np.bincount(of, minlength=len(records.names)) for of in (records.station[gap_starts], blanks)
-    )
-    wet, dry = records.count(rain > 0), records.count(rain == 0)
-    suspects = np.flatnonzero((dry == 0) & (gaps >= 10) & (blank > wet / 2))
-    if len(suspects):
-        raise InputError(
-            f"At {records.naming(suspects)}, rain is never 0 and is blank on many days. If the blanks are "
-            "dry days, write 0 in them; taken as gaps, they would be filled with rain that never fell."
-        )

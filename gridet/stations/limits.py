@@ -6,7 +6,7 @@ import numpy as np
 
 from gridet.physics import fao56
 from gridet.stations.records import Records
-from gridet.variables import VARIABLES, WETTEST_MONTH
+from gridet.variables import VARIABLES, WEATHER, WETTEST_MONTH
 
 # Hygrometers in fog read a little over 100%, and pyranometers in the dark a little under 0.
 OVERSHOOT = {"rh": 5, "rhmax": 5, "rhmin": 5, "radiation": 0.5}
@@ -39,6 +39,17 @@ def remove_impossible(records: Records) -> None:
         )
     if "pressure" in records.values and "elevation" in records.table:
         _check_pressure(records)
+
+
+def remove_rows_of_zeros(records: Records) -> None:
+    """A row of nothing but zeros is a gap, rain and all, if the air's humidity or pressure is among them."""
+    names, never_zero = records.present(*WEATHER), records.present("rh", "pressure", "vapour_pressure")
+    never_zero += records.present("tmax") if records.step == "month" else []
+    rows = np.flatnonzero(np.any([records.values[name] == 0 for name in never_zero], axis=0))
+    values = np.array([records.values[name][rows] for name in names]).reshape(len(names), len(rows))
+    rows = rows[((values == 0).sum(axis=0) >= 3) & ~(np.abs(values) > 0).any(axis=0)]
+    for name in names:
+        records.remove(name, rows, "physical limit: a row of zeros, written for a gap")
 
 
 def limits(records: Records, name: str) -> tuple[float, float]:

@@ -8,6 +8,7 @@ from gridet.physics.sphere import on_sphere
 from gridet.stations.records import DAYS, Records
 
 COUNT = 8
+ALIKE_KM = 50
 
 
 class Reports(NamedTuple):
@@ -33,7 +34,7 @@ class Neighbours:
         placed = np.flatnonzero(np.isfinite(records.lon + records.lat))
         donors = placed[(records.has_by(name, records.baseline.stop) if donors is None else donors)[placed]]
         count = min(COUNT + 1, len(donors))
-        self.stations = np.zeros((count, len(records.names)), np.int32)
+        self.stations = np.zeros((max(count, 1), len(records.names)), np.int32)
         self.km = np.full(self.stations.shape, np.inf, np.float32)
         if count and len(placed) > 1:
             from scipy.spatial import KDTree
@@ -42,6 +43,26 @@ class Neighbours:
             km, nearest = KDTree(points[donors]).query(points[placed], range(1, count + 1))
             usable = (km <= within_km) & (donors[nearest] != placed[:, None])
             self.stations[:, placed], self.km[:, placed] = donors[nearest].T, np.where(usable, km, np.inf).T
+
+    def total(self, values: np.ndarray, weighted: bool = False) -> np.ndarray:
+        """The sum over each station's neighbours of `values`, which are (station, month) and never NaN.
+
+        `weighted` divides each by its squared distance, which counts as no less than `ALIKE_KM`.
+        """
+        total = np.zeros(values.shape, np.float32)
+        for others, km in zip(self.stations, self.km, strict=True):
+            weight = np.maximum(km, ALIKE_KM) ** -2 if weighted else km < np.inf
+            total += values[others] * weight[:, None]
+        return total
+
+    def mean(self, values: np.ndarray) -> np.ndarray:
+        """The weighted mean of those neighbours' `values` that are not NaN, as (station, month)."""
+        weight = self.total(~np.isnan(values), weighted=True)
+        return self.total(np.nan_to_num(values), weighted=True) / np.where(weight > 0, weight, np.nan)
+
+    def each(self, per_station: np.ndarray) -> np.ndarray:
+        """As (neighbour, station), a fact about each neighbour; NaN where there is none."""
+        return np.where(self.km < np.inf, per_station[self.stations], np.nan)
 
     def reports(self, rows: np.ndarray) -> Reports:
         """What the neighbours of each row's station measured on the row's date."""

@@ -113,8 +113,9 @@ def test_constant_stand_ins_are_not_taken_for_stuck_sensors(prepared):
 
 
 def test_wholesale_removal_is_reported(de_bilt, prepared):
-    weather = prepared(de_bilt.loc["1990"].assign(lat=-52.1))
-    assert any("radiation fails the checks" in note and "latitude" in note for note in weather.notes)
+    table = de_bilt.loc["1990"].copy()
+    table.loc["1990-03-01"::6, "radiation"] = 49
+    assert any("radiation fails the checks" in note for note in prepared(table).notes)
 
 
 def test_checks_can_be_turned_off_but_not_the_limits(real_table, prepared):

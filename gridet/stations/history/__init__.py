@@ -1,0 +1,1 @@
+"""Checks of whole spans and stations, on monthly values: against their own past and their neighbours."""
