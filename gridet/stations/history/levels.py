@@ -8,7 +8,7 @@ from gridet.stations.history.scales import HEAT, RAIN, SCALES, WIND, log
 from gridet.stations.history.signatures import ZEROS_FOR_GAPS
 from gridet.stations.neighbours import Neighbours
 
-FEWEST_MONTHS, NEAREST = 9, 5
+FEWEST_MONTHS, NEAREST, SHADOW_KM = 9, 5, 200
 LAPSE_RATE = 0.006  # degC a metre
 # In mm a day. Where a dry year brings less than `DESERT`, a rainless one may be true.
 DESERT, FALSE_CODE = 100 / 365, 80
@@ -92,8 +92,9 @@ class Levels:
         above = np.select(
             [whole & (self._neighbours.each(whole) == 0).any(axis=0), whole, ~whole], [*WETTEST.values()]
         )
-        # A rain shadow may have a seventh of its neighbours' rain, if one of them is dry too.
-        shadow = self.level > np.fmin.reduce(self._neighbours.each(self.level), initial=np.inf) - np.log(2.6)
+        # A rain shadow may have a seventh of its neighbours' rain, if one that is near is dry too.
+        near = np.where(self._neighbours.km < SHADOW_KM, self._neighbours.each(self.level), np.nan)
+        shadow = self.level > np.fmin.reduce(near, initial=np.inf) - np.log(2.6)
         return np.where(shadow, np.log(7), self._scale.alike), np.log(above)
 
     def _contradict(self, level: np.ndarray, below: np.ndarray | float, above: np.ndarray | float) -> None:

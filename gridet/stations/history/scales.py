@@ -67,8 +67,8 @@ DEGREES: dict[str, Unit] = {
 }
 DEPTHS = {
     "tenths of a mm": 10,
-    "25 times the usual, as mm are to inches": 25.4,
-    "cm, or the rest in tenths of a mm": 0.1,
+    "tenths of a mm, or mm taken for inches": 25.4,
+    "cm or inches, or the rest in tenths of a mm": 0.1,
     "inches, or mm a day": 1 / 25.4,
 }
 SPEEDS = {"knots or mph": 2, "km/h": 3.6, "tenths of a m/s": 10, "m/s, and the rest in km/h": 1 / 3.6}

@@ -30,7 +30,9 @@ def _zeros(months: Months, name: str, values: np.ndarray) -> np.ndarray:
     if name in (*TEMPERATURES, "dewpoint"):
         weight = np.full(values.shape, 0.55 if months.records.step == "day" else 0.35)
     else:
-        weight = np.where((months.sky[1] < SUNLESS_DAYLIGHT) & (name in ("sunshine", "radiation")), 0, PROOF)
+        weight = np.where(
+            (months.sky[1] < SUNLESS_DAYLIGHT) & (name in ("sunshine", "radiation")), 0.02, PROOF
+        )
     return np.select([values == 0, np.isnan(values)], [weight, 0], DISPROOF)
 
 

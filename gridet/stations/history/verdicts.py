@@ -29,6 +29,8 @@ from gridet.stations.records import Records, runs
 from gridet.variables import WEATHER
 
 MOST_LISTED = 5
+# Fewer sound months than this cannot give the normals to fill a span that is five times as long.
+FEWEST_LEFT = 36
 
 
 class Span(NamedTuple):
@@ -46,8 +48,7 @@ class Doubt(NamedTuple):
 
     name: str
     stations: list[int]
-    first: int
-    last: int
+    months: np.ndarray
     cause: str
 
 
@@ -81,7 +82,9 @@ def _judge_places(months: Months, means: dict[str, np.ndarray]) -> None:
     opened = np.count_nonzero(records.offsets[:-1] < records.origin + records.baseline.stop)
     doubted = wrong | early if 2 * len(early) > opened else {s: wrong[s] for s in wrong if s not in early}
     if doubted:
-        raise InputError(_explain(months, [Doubt("place", [s], 0, 0, sign) for s, sign in doubted.items()]))
+        raise InputError(
+            _explain(months, [Doubt("place", [s], np.empty(0), sign) for s, sign in doubted.items()])
+        )
     for station, sign in early.items():
         rows = np.arange(*records.offsets[station : station + 2])
         for name in records.present(*WEATHER):
@@ -114,11 +117,17 @@ def _judge(
     gone = np.zeros(months.shape, bool)
     for span in spans:
         gone[span.station] |= span.months
+    known = ~np.isnan(means) & (np.arange(months.shape[1]) < months.together.stop)
+    for index, span in enumerate(spans):
+        rest = known[span.station] & ~gone[span.station]
+        if 0 < rest.sum() < min(FEWEST_LEFT, (known[span.station] & span.months).sum() / 5):
+            gone[span.station] |= rest
+            spans[index] = span._replace(months=span.months | rest)
     for span in seen:
         left = span.months & ~gone[span.station]
         # After the baseline a fault's first months pass, until their evidence has added up.
         if span.evidence[left].sum() > 2 or (left == span.months).all():
-            doubts.append(Doubt(name, [span.station], *np.flatnonzero(left)[[0, -1]], span.cause))
+            doubts.append(Doubt(name, [span.station], left, span.cause))
     return spans, doubts
 
 
@@ -174,9 +183,7 @@ def _faulty_spans(
             stations = judged[~np.isnan(values[judged][:, span]).all(axis=1)].tolist()
             if len(stations) > 1:
                 causes = [cause_of(station, span) for station in stations[:50]]
-                doubts.append(
-                    Doubt(name, stations, *np.flatnonzero(span)[[0, -1]], max(causes, key=causes.count))
-                )
+                doubts.append(Doubt(name, stations, span, max(causes, key=causes.count)))
     return spans, doubts
 
 
@@ -227,9 +234,10 @@ def _explain(months: Months, doubts: list[Doubt]) -> str:
         if name == "place":
             fault = f"The place of {records.naming(stations)} cannot be right, as {cause}"
         else:
-            present = np.flatnonzero(~np.isnan(months.lengths[stations]).all(axis=0))
-            first, last = min(doubt.first for doubt in group), max(doubt.last for doubt in group)
-            span = f"from {months.label(max(first, present[0]))} to {months.label(min(last, present[-1]))}"
+            present = ~np.isnan(months.lengths[stations]).all(axis=0)
+            doubted = np.any([doubt.months for doubt in group], axis=0)
+            faulty = np.flatnonzero(doubted & present if (doubted & present).any() else doubted)
+            span = f"from {months.label(faulty[0])} to {months.label(faulty[-1])}"
             fault = f"The {name} of {records.naming(stations)} looks wrong {span}: likely {cause}"
         sentences.append(f"{fault}. Correct the table, or give {option} if it is right.")
     hint = "`gridet stations` sets aside what neighbours can settle, and its table serves here."
