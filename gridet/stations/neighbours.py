@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from gridet.physics.sphere import on_sphere
 from gridet.stations.records import DAYS, Records
@@ -37,8 +38,6 @@ class Neighbours:
         self.stations = np.zeros((max(count, 1), len(records.names)), np.int32)
         self.km = np.full(self.stations.shape, np.inf, np.float32)
         if count and len(placed) > 1:
-            from scipy.spatial import KDTree
-
             points = on_sphere(records.lon, records.lat)
             km, nearest = KDTree(points[donors]).query(points[placed], range(1, count + 1))
             usable = (km <= within_km) & (donors[nearest] != placed[:, None])
