@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from gridet import InputError
 from gridet.analysis.statistics import scores
-from gridet.stations import filled_share, measured_weather, read_stations
+from gridet.stations import filled_share, measured_weather, prepare_weather, read_stations
 
 MEASURED = ["precip", "tmean", "tmax", "tmin", "rh", "wind", "pressure", "sunshine"]
 
@@ -116,3 +116,10 @@ def test_rain_that_fetch_took_from_the_reanalysis_stays_and_is_listed_as_estimat
     np.testing.assert_allclose(filled, [[0, 0], [0, 0], [1 / 31, 1 / 31]])
     unmeasured = filled_share(weather.changes, "precip", "day", *where, actions=("filled", "estimated"))
     np.testing.assert_allclose(unmeasured, [[1, 0], [1, 7 / 28], [1, 1 / 31]])
+
+
+def test_filled_rain_is_no_measurement_when_the_table_is_read_again(real_table, prepared):
+    first = prepared(real_table("spain/stations")).monthly
+    again = prepare_weather(read_stations(first, keep=["filled"]))
+    pd.testing.assert_frame_equal(again.monthly[["precip", "filled"]], first[["precip", "filled"]])
+    assert (again.changes["variable"] == "precip").sum() == first["filled"].sum() > 0
