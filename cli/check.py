@@ -24,7 +24,10 @@ def command(config: Path | None, out: Path | None, **options: Any) -> None:
     from gridet.output.tables import write_csv
     from gridet.publishing import publish
 
-    if not (config or options["region"] or options["stations"]) and Path("config.toml").is_file():
+    if (
+        not (config or options["region"] or options["stations"] or options["gridded_weather"])
+        and Path("config.toml").is_file()
+    ):
         config = Path("config.toml")
     tables = check_inputs(config, **run_values(options))
     for name, table in tables.items():

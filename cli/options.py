@@ -12,6 +12,7 @@ EXISTING = click.Path(exists=True, path_type=Path)
 PATH = click.Path(path_type=Path)
 FILE_LISTS = {
     "--stations",
+    "--weather",
     "--ndvi",
     "--rain",
     "--gleam",

@@ -22,6 +22,13 @@ run_options = combine(
     click.option(
         "--stations", type=PATH, multiple=True, help="Station table: a file, folder or glob. Repeatable."
     ),
+    click.option(
+        "--weather",
+        "gridded_weather",
+        type=PATH,
+        multiple=True,
+        help="Gridded weather: NetCDF files, folders or globs.",
+    ),
     click.option("--boundary", type=EXISTING, help="The region: shapefile, GeoPackage or GeoJSON."),
     click.option("--select", metavar="FIELD=VALUE", help="Use only these features of the boundary."),
     click.option(
@@ -30,6 +37,7 @@ run_options = combine(
     click.option("--dem", type=PATH, help="Raster of heights in metres."),
     click.option("--ndvi", type=PATH, multiple=True, help="NDVI: a file, folder or glob. Repeatable."),
     click.option("--rain", type=PATH, multiple=True, help="Gridded rain, in place of interpolated rain."),
+    click.option("--rain-normals", type=EXISTING, help="Mean rain, as 12 months or a year, for its pattern."),
     click.option(
         "--mask", type=EXISTING, help="Open water to leave out: polygons, or a raster where it is 1."
     ),
@@ -38,6 +46,10 @@ run_options = combine(
     click.option("--name", help="What to call the region in titles."),
     model_options,
     table_options,
+    click.option(
+        "--weather-variable", metavar="QUANTITY=NAME", multiple=True, help="Name a variable of --weather."
+    ),
+    click.option("--weather-unit", metavar="QUANTITY=UNIT", multiple=True, help="State a unit of --weather."),
     *(
         click.option(
             f"--{raster}-{key}", type=kind, help=f"State the {key} of --{raster}, over the file's own."
@@ -52,6 +64,10 @@ def run_values(options: dict[str, Any]) -> dict[str, Any]:
     """A command's options, keyed and nested as `Config` has them."""
     options = dict(options)
     groups = {"table": table_values(options), "model": model_values(options)}
+    stated = {key: options.pop(f"weather_{key}") for key in ("variable", "unit")}
+    groups["weather_grid"] = {
+        key: dict(entry.partition("=")[::2] for entry in entries) for key, entries in stated.items()
+    }
     for raster, keys in _RASTER_OPTIONS.items():
         groups[f"{raster}_raster"] = {key: options.pop(f"{raster}_{key}") for key in keys}
     return options | groups

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 @click.option("--resume", is_flag=True, help="Go on from a run that was cut short.")
 @execution_options
 def command(config: Path | None, resume: bool, **options: Any) -> None:
-    """Map monthly actual ET: give --region, a --config, or --stations, --boundary, --dem and --ndvi."""
+    """Map monthly actual ET: give --region, a --config, or weather with --boundary, --dem and --ndvi."""
     from gridet.config import load_config
     from gridet.pipeline import make_run
 
@@ -45,6 +45,12 @@ def _summary(run: "Run", resume: bool) -> list[str]:
     trend = f"{figures['trend']:+.2f} mm a year (p = {figures['trend_p']:.2g})" if "trend" in figures else ""
     files = [listing(names, 2) for names in run.input_names.values()]
     written = sorted({"".join(name.partition("/")[:2]) for name in published_files(run.folder, "simulate")})
+    series = f"{used['stations']} weather series"
+    weather = {
+        "stations": series,
+        "grid": "Gridded weather",
+        "blend": f"Gridded weather, corrected by {series}",
+    }[used["weather"]]
     lines = {
         "Mean ET": _mean_et(figures),
         "Trend": trend or "needs three whole years",
@@ -52,7 +58,7 @@ def _summary(run: "Run", resume: bool) -> list[str]:
         f"{used['last_month']}; {figures['unfamiliar_share']:.0%} of the area is unlike every station",
         "Baseline": "{first_month} to {last_month}".format(**record["baseline"]),
         "Missing": _missing(figures["missing_months"]),
-        "Inputs": f"{used['stations']} weather series; NDVI is {used['ndvi']} ({', '.join(files)})",
+        "Inputs": f"{weather}; NDVI is {used['ndvi']} ({', '.join(files)})",
         "Changed": f"{changed_values(run):,} values removed, corrected or filled (see changes.csv)",
         "Estimated": " ".join(record["estimated"].values()),
         "Resumed": (f"{tiles['resumed']} of {tiles['all']} tiles were already done" if resume else "")

@@ -41,6 +41,24 @@ def command(run: Path, out: Path | None, workers: int | None, **options: Any) ->
         for name, frame in tables.items():
             write_csv(frame, stage / f"{name}.csv", step="month", decimals=4)
         write_figures(tables, stage)
+    if "scores" in tables:
+        _print_scores(tables, bool(Run.open(run).settings.saved_forest))
+    else:
+        click.echo(
+            "The run has no stations, so none can be held out. To score its gridded weather, give `gridet "
+            "simulate` --stations as well; to score its ET, use --runoff, or `gridet compare --tower`."
+        )
+    if "balance" in tables:
+        means = tables["balance"].mean()
+        click.echo(
+            f"\nOver {len(tables['balance'])} years the basin's ET is {means['et']:.0f} mm a year, "
+            f"and rain minus runoff {means['rain_minus_runoff']:.0f}.\n"
+            "Storage, and water brought in or taken out, also lie in that difference."
+        )
+    click.echo(f"\nWritten to {folder}")
+
+
+def _print_scores(tables: dict[str, Any], borrowed: bool) -> None:
     scores = tables["scores"]
     shown = {"index": False, "float_format": "{:.2f}".format}
     click.echo(
@@ -53,16 +71,15 @@ def command(run: Path, out: Path | None, workers: int | None, **options: Any) ->
         "Neither holds the station model's own error, which `gridet calibrate` scores against towers.\n"
         f"The gridding part of the 90% interval covered {scores['coverage'][0]:.0%} of the held-out months."
     )
-    if Run.open(run).settings.saved_forest:
+    if borrowed:
         click.echo("The forest is the run's borrowed one. If these stations trained it, its scores flatter.")
     if tables["interpolation"].set_index("variable")["estimated"]["precip"]:
         click.echo("All the rain is reanalysis, which is smoother than real rain, so these scores flatter.")
     click.echo(f"\nInterpolation, stations held out\n{tables['interpolation'].to_string(**shown)}")
-    if "balance" in tables:
-        means = tables["balance"].mean()
+    if "sources" in tables:
+        sources = tables["sources"]
+        wins = sources["variable"][sources["blend"] < sources[["grid", "stations"]].min(axis=1)]
+        click.echo(f"\nRMSE by source of weather, stations held out\n{sources.to_string(**shown)}")
         click.echo(
-            f"\nOver {len(tables['balance'])} years the basin's ET is {means['et']:.0f} mm a year, "
-            f"and rain minus runoff {means['rain_minus_runoff']:.0f}.\n"
-            "Storage, and water brought in or taken out, also lie in that difference."
+            f"The blend beats both the grid and the stations alone for: {', '.join(wins) or 'nothing'}."
         )
-    click.echo(f"\nWritten to {folder}")

@@ -13,7 +13,7 @@ from pydantic_core import to_jsonable_python
 
 from gridet.errors import InputError
 from gridet.forest import ForestSettings
-from gridet.grid import RasterSettings
+from gridet.grid import RasterSettings, WeatherGridSettings
 from gridet.physics import ModelSettings
 from gridet.publishing import publish_file
 from gridet.settings import Settings
@@ -21,7 +21,17 @@ from gridet.stations import WeatherSettings
 from gridet.tables import TableSettings
 
 FORMAT_VERSION = 1
-INPUT_KEYS = ("stations", "boundary", "dem", "ndvi", "rain", "mask", "saved_forest")
+INPUT_KEYS = (
+    "stations",
+    "gridded_weather",
+    "rain_normals",
+    "boundary",
+    "dem",
+    "ndvi",
+    "rain",
+    "mask",
+    "saved_forest",
+)
 PATH_KEYS = (*INPUT_KEYS, "out")
 
 
@@ -53,6 +63,9 @@ class Config(Settings):
     )
     name: str | None = Field(None, description="What to call the region in titles.")
     stations: tuple[Path, ...] = Field((), description="Station tables: files, folders or globs.")
+    gridded_weather: tuple[Path, ...] = Field(
+        (), description="Gridded weather (--weather), in place of the stations or corrected by them."
+    )
     boundary: Path | None = Field(
         None, description="The region: a shapefile (or zip), GeoPackage or GeoJSON."
     )
@@ -63,6 +76,9 @@ class Config(Settings):
         (), description="NDVI: a time series, a 12-month cycle, one layer, or a minimum and a maximum."
     )
     rain: tuple[Path, ...] = Field((), description="Gridded rain, to use in place of interpolated rain.")
+    rain_normals: Path | None = Field(
+        None, description="Mean rain, as 12 months or a year, for the pattern between stations."
+    )
     mask: Path | None = Field(
         None, description="Open water to leave out: polygons, or a raster where water is 1."
     )
@@ -90,6 +106,9 @@ class Config(Settings):
     scheduler: str | None = Field(None, description="The address of a dask cluster that shares these files.")
     table: TableSettings = Field(default_factory=TableSettings, description="How to read the station tables.")
     weather: WeatherSettings = Field(default_factory=WeatherSettings, description="Checks and gap filling.")
+    weather_grid: WeatherGridSettings = Field(
+        default_factory=WeatherGridSettings, description="How to read the gridded weather."
+    )
     model: ModelSettings = Field(default_factory=ModelSettings, description="The station model.")
     map: MapSettings = Field(default_factory=MapSettings, description="Interpolation and features.")
     forest: ForestSettings = Field(default_factory=ForestSettings, description="The random forest.")
@@ -98,12 +117,15 @@ class Config(Settings):
     rain_raster: RasterSettings = Field(
         default_factory=RasterSettings, description="How to read gridded rain."
     )
+    rain_normals_raster: RasterSettings = Field(
+        default_factory=RasterSettings, description="How to read the rain normals."
+    )
     mask_raster: RasterSettings = Field(default_factory=RasterSettings, description="How to read the mask.")
 
     # Inputs that were given as objects. Their keys hold a name such as "<stations>" in place of a path.
     _objects: dict[str, Any] = PrivateAttr(default_factory=dict)
 
-    @field_validator("stations", "ndvi", "rain", mode="before")
+    @field_validator("stations", "gridded_weather", "ndvi", "rain", mode="before")
     @classmethod
     def _one_or_many(cls, paths: Any) -> Any:
         return [paths] if isinstance(paths, str | Path) else paths
@@ -154,6 +176,8 @@ def load_config(path: Path | str | None = None, **overrides: Any) -> Config:
 
     Paths in the file are relative to it. An override of `None` or `()` counts as not given.
     """
+    if not isinstance(overrides.get("weather"), dict | Settings | None):  # as --weather, not [weather]
+        overrides["gridded_weather"] = overrides.pop("weather")
     objects = {key: overrides[key] for key in INPUT_KEYS if not _is_paths(overrides.get(key))}
     overrides |= {key: f"<{key}>" for key in objects}
     values = _merged(_read(Path(path)) if path else {}, overrides)

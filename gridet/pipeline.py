@@ -1,6 +1,6 @@
 """The main job.
 
-stations ──────────► weather at places ─┐
+stations or a grid ► weather at places ─┐
                                         ├─► baseline ─► step the months ─► maps ─► run folder
 DEM, NDVI, rain ───► land at places ────┘
 """
@@ -27,7 +27,6 @@ from gridet.mapping.model.training import borrowed_forest, cells_to_label, train
 from gridet.mapping.run.provenance import fingerprint, input_files, provenance
 from gridet.mapping.run.writing import RUN_FILES, write_run
 from gridet.mapping.tiles import split
-from gridet.mapping.weather.network import Network
 from gridet.parallel import execution
 from gridet.publishing import publish
 from gridet.report import write_report
@@ -89,8 +88,7 @@ def compute_run(inputs: Inputs, record: dict[str, Any], checkpoints: Checkpoints
 
     land = Land.of(inputs.layers, checkpoints.folder)
     stations = add_actual_et(inputs.monthly, config.model, config.baseline)
-    weather = Network.of(stations, config.map, config.baseline)
-    weather = replace(weather, stations=land.at_stations(weather.stations, grid))
+    weather = inputs.weather_source(stations, land)
 
     borrowed = borrowed_forest(weather, config)
     baseline = Baseline.fit(weather, config, borrowed)
@@ -99,7 +97,10 @@ def compute_run(inputs: Inputs, record: dict[str, Any], checkpoints: Checkpoints
         lambda: borrowed or train_forest(rows.features, rows.labels, config.forest, config.seed)
     )
 
-    model, tiles = GridModel(baseline, config.model), split(grid, config.map.tile)
+    model, tiles = (
+        GridModel(replace(baseline, weather=weather.stored(checkpoints.folder)), config.model),
+        split(grid, config.map.tile),
+    )
     example = model.step_months(forest, land.places(tiles[0]).take(slice(1)))
     with execution(scheduler=config.scheduler):
         resumed = checkpoints.map_tiles(model, forest, land, tiles, remote=bool(config.scheduler))
@@ -114,7 +115,7 @@ def compute_run(inputs: Inputs, record: dict[str, Any], checkpoints: Checkpoints
         settings=config,
         boundary=inputs.boundary,
         stations=in_years(stations, config.years),
-        changes=in_years(inputs.weather.changes, config.years),
+        changes=in_years(inputs.weather.prepared.changes, config.years),
         baseline=baseline,
         cell_baseline=cell_baseline,
         forest=forest,

@@ -4,6 +4,8 @@ from .layers.elevation import sample_elevation as sample_elevation
 from .layers.ndvi import read_ndvi as read_ndvi
 from .layers.ndvi import sample_ndvi as sample_ndvi
 from .layers.rain import read_rain as read_rain
+from .layers.rain_normals import read_rain_normals as read_rain_normals
+from .layers.rain_normals import sample_rain_normals as sample_rain_normals
 from .layers.water_mask import read_mask as read_mask
 from .rasters.files import is_stack as is_stack
 from .rasters.files import raster_files as raster_files
@@ -18,3 +20,5 @@ from .regridding import cell_areas as cell_areas
 from .settings import RasterSettings as RasterSettings
 from .vectors.boundary import read_boundary as read_boundary
 from .vectors.boundary import read_zones as read_zones
+from .weather.reading import read_weather as read_weather
+from .weather.settings import WeatherGridSettings as WeatherGridSettings

@@ -135,11 +135,16 @@ class Geometry:
 
     def position(self, lon: Any, lat: Any) -> tuple[np.ndarray, np.ndarray]:
         """The row and column of each place, as whole floats. They may lie outside the raster."""
+        rows, columns = self.exact_position(lon, lat)
+        return np.floor(rows), np.floor(columns)
+
+    def exact_position(self, lon: Any, lat: Any) -> tuple[np.ndarray, np.ndarray]:
+        """As `position`, with the fraction of the pixel."""
         x, y = map(np.asarray, transformer(WGS84, self.wkt).transform(lon, lat))
         with np.errstate(invalid="ignore"):
             if self.crs.is_geographic:
                 x = x - 360 * np.floor((x - (self.x_edges[0] + self.x_edges[-1]) / 2) / 360 + 0.5)
-            return np.floor(self.rows_at(y)), np.floor(self.columns_at(x))
+            return self.rows_at(y), self.columns_at(x)
 
     def pixels_at(self, lon: Any, lat: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The numbers of the places that lie in the raster, with their rows and columns."""

@@ -21,6 +21,7 @@ GAUGE_KM = 50
 # Grids are this much wetter or drier than gauges only by mistake: over the record, and in any one year.
 RAIN_FACTOR, YEARLY_RAIN_FACTOR = 2.5, 4.0
 LEAST_RAIN = 100.0  # mm a gauge, below which a ratio says little
+UNIT_OPTIONS = {"rain": "--rain-unit", "gridded_weather": "--weather-unit precip=UNIT"}
 RAIN_UNITS = {"mm/day": 1 / 30.4, "inches": 1 / 25.4, "cm": 0.1, "0.1 mm": 10.0}
 
 
@@ -48,17 +49,28 @@ def check_heights(layer: xr.DataArray, grid: Grid, stations: Panel, config: Conf
 
 def check_rain(layer: xr.DataArray, grid: Grid, stations: Panel, config: Config) -> None:
     """Refuse gridded rain that is several times what the gauges caught, or a fraction of it."""
-    if "precip" in config.table.accept:
-        return
     lon, lat, _ = stations.places().values()
     km, rows, columns = nearest_cells(grid, lon, lat)
     near = km <= max(GAUGE_KM, np.sort(km)[:3].max())
     gridded = at_cells(layer, rows[near], columns[near]).reindex(time=stations.times).values
-    gauged = np.where(stations.spread("filled") > 0, np.nan, stations.spread("precip"))[:, near]
+    unmeasured = np.fmax(stations.spread("filled"), stations.spread("reanalysis")) > 0
+    check_totals(
+        gridded,
+        np.where(unmeasured, np.nan, stations.spread("precip"))[:, near],
+        stations.times,
+        config,
+        "rain",
+    )
+
+
+def check_totals(
+    gridded: np.ndarray, gauged: np.ndarray, months: pd.DatetimeIndex, config: Config, key: str
+) -> None:
+    """Compare (month, gauge) rain. `key` is the setting that names the grid."""
+    if "precip" in config.table.accept:
+        return
     both = np.isfinite(gridded + gauged)
-    totals = [
-        pd.DataFrame(np.where(both, rain, 0)).groupby(stations.times.year).sum() for rain in (gridded, gauged)
-    ]
+    totals = [pd.DataFrame(np.where(both, rain, 0)).groupby(months.year).sum() for rain in (gridded, gauged)]
     spans = {"": ([total.sum() for total in totals], RAIN_FACTOR)}
     spans |= {
         f" in {year}": ([total.loc[year] for total in totals], YEARLY_RAIN_FACTOR) for year in totals[0].index
@@ -68,10 +80,12 @@ def check_rain(layer: xr.DataArray, grid: Grid, stations: Panel, config: Config)
         if ratio > limit or ratio < 1 / limit:
             unit = min(RAIN_UNITS, key=lambda name: abs(np.log(max(ratio, 1e-9) / RAIN_UNITS[name])))
             guess = f", such as {unit}" if 0.5 < ratio / RAIN_UNITS[unit] < 2 else ""
-            fix = "Give all its layers one unit" if when else f"State its unit with --rain-unit{guess}"
+            fix = (
+                "Give all its layers one unit" if when else f"State its unit with {UNIT_OPTIONS[key]}{guess}"
+            )
             raise InputError(
-                f"{config.rain[0]} has {ratio:.2g} times the rain that the gauges caught{when}. {fix}, or "
-                "the gauges' with --unit precip=UNIT. If both are right, add --accept precip."
+                f"{getattr(config, key)[0]} has {ratio:.2g} times the rain that the gauges caught{when}. "
+                f"{fix}, or the gauges' with --unit precip=UNIT. If both are right, add --accept precip."
             )
 
 

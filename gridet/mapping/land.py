@@ -11,7 +11,7 @@ from dask.delayed import Delayed, delayed
 
 from gridet.config import Config
 from gridet.disk import DiskArray
-from gridet.grid import Grid, read_elevation, read_ndvi, read_rain
+from gridet.grid import Grid, read_elevation, read_ndvi, read_rain, read_rain_normals
 from gridet.mapping import agreement
 from gridet.mapping.period import Period
 from gridet.mapping.places import Places
@@ -28,6 +28,7 @@ class Layer(NamedTuple):
     read: Callable[[Config, Grid, Period], xr.DataArray]  # as (..., y, x), on the grid
     describe: Callable[[xr.DataArray], str]
     check: agreement.Check | None = None  # refuses a layer that the stations contradict
+    published: bool = True  # in et.nc; otherwise it is kept with the baseline
 
 
 def _elevation(config: Config, grid: Grid, period: Period) -> xr.DataArray:
@@ -41,20 +42,33 @@ def _ndvi(config: Config, grid: Grid, period: Period) -> xr.DataArray:
 
 def _rain(config: Config, grid: Grid, period: Period) -> xr.DataArray:
     spans: dict[str, Any] = {"required": period.months, "baseline": period.baseline}
-    return read_rain(config.source("rain"), grid, period.record, config.rain_raster, **spans)
+    rain = read_rain(config.source("rain"), grid, period.record, config.rain_raster, **spans)
+    # In a month that the grid lacks, the gauges know more than its mean cycle does.
+    lacking = rain["time"].dt.strftime("%Y-%m").isin(rain.attrs["filled_months"])
+    return rain if config.rain_raster.repeat or not lacking.any() else rain.where(~lacking)
+
+
+def _rain_normals(config: Config, grid: Grid, period: Period) -> xr.DataArray:
+    return read_rain_normals(config.source("rain_normals"), grid, config.rain_normals_raster)
 
 
 LAYERS = {
     "elevation": Layer("dem", _elevation, lambda _: "metres", agreement.check_heights),
     "ndvi": Layer("ndvi", _ndvi, lambda layer: KINDS[kind_of(layer)]),
     "precip": Layer("rain", _rain, lambda _: "mm a month", agreement.check_rain),
+    "rain_normal": Layer("rain_normals", _rain_normals, lambda _: "a climatology", published=False),
 }
 
 
-def read_layers(config: Config, grid: Grid, period: Period) -> dict[str, xr.DataArray]:
-    """Each layer that the config names."""
+def read_layers(
+    config: Config, grid: Grid, period: Period, read: Mapping[str, xr.DataArray]
+) -> dict[str, xr.DataArray]:
+    """Each layer that the config names, of which some are `read` already."""
     named = {name: layer for name, layer in LAYERS.items() if getattr(config, layer.setting)}
-    return {name: layer.read(config, grid, period) for name, layer in named.items()}
+    return {
+        name: read[name] if name in read else layer.read(config, grid, period)
+        for name, layer in named.items()
+    }
 
 
 @dataclass(frozen=True)

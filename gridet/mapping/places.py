@@ -41,6 +41,11 @@ class Places:
     def elevation(self) -> np.ndarray:
         return self.land["elevation"].values
 
+    @property
+    def yearly_rain_normal(self) -> np.ndarray:
+        """The mean of the climatology's layers."""
+        return np.atleast_2d(self.land["rain_normal"].values).mean(axis=0)
+
     @cached_property
     def positions(self) -> np.ndarray:
         return on_sphere(self.lon, self.lat)

@@ -17,6 +17,9 @@ BUNDLED = {
 }
 # The settings that say how an input is read, and so come and go with it.
 READ_WITH = {"stations": "table", "boundary": "select", "dem": "dem_raster", "ndvi": "ndvi_raster"}
+OPTIONS = {"stations": "--stations or --weather"}
+# What else a fetch may bring, with the input that it goes with.
+FETCHED_WITH = {"stations": ("gridded_weather", "rain_normals", "baseline"), "boundary": ("landcover",)}
 CAVEATS = {
     "stations": "The sample's weather is reanalysis series for prefectures, not stations; "
     "its humidity, radiation and wind are estimated.",
@@ -40,10 +43,12 @@ def check_region(name: str) -> str:
 def with_inputs(config: Config) -> tuple[Config, list[str]]:
     """The config with all four inputs, and what the user should know about those that a region supplied."""
     lacking = [key for key in BUNDLED if not getattr(config, key)]
+    lacking = [key for key in lacking if key != "stations" or not config.gridded_weather]
     if config.region is None:
         if lacking:
+            options = ", ".join(OPTIONS.get(key, f"--{key}") for key in lacking)
             raise InputError(
-                f"Give {', '.join(f'--{key}' for key in lacking)}, or a --config that names them. "
+                f"Give {options}, or a --config that names them. "
                 "To try the bundled sample: gridet simulate --region imsyrb"
             )
         return config, [FETCHED] * config.fetched
@@ -53,6 +58,7 @@ def with_inputs(config: Config) -> tuple[Config, list[str]]:
     if lacking and (path := _fetched_config(region)):
         fetched = load_config(path)
         keys = [*lacking, *(READ_WITH[key] for key in lacking), "years"]
+        keys += [more for key in lacking for more in FETCHED_WITH.get(key, ()) if more in Config.model_fields]
         unset = Config()
         given = {key: getattr(fetched, key) for key in keys if getattr(config, key) == getattr(unset, key)}
         note = f"Using the fetched inputs of {path} ({', '.join(lacking)}), not the bundled sample."

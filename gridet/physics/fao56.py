@@ -30,6 +30,15 @@ def pressure_at(elevation: Values) -> Values:
     return 1013 * ((293 - 0.0065 * elevation) / 293) ** 5.26
 
 
+def elevation_at(pressure: Values) -> Values:
+    """The height at which the standard atmosphere has `pressure`.
+
+    >>> round(float(elevation_at(pressure_at(1800))))
+    1800
+    """
+    return 293 / 0.0065 * (1 - (pressure / 1013) ** (1 / 5.26))
+
+
 def psychrometric_constant(pressure: Values) -> Values:
     """γ in hPa a degree (equation 8).
 
@@ -87,6 +96,15 @@ def vapour_pressure_from_rh(rh: Values, tmax: Values, tmin: Values) -> Values:
     17.8
     """
     return mean_saturation_pressure(tmax, tmin) * rh / 100
+
+
+def vapour_pressure_from_specific(specific_humidity: Values, pressure: Values) -> Values:
+    """From kg of vapour in a kg of moist air.
+
+    >>> round(float(vapour_pressure_from_specific(0.01, 1000)), 2)
+    15.98
+    """
+    return specific_humidity * pressure / (0.622 + 0.378 * specific_humidity)
 
 
 def vapour_pressure_from_tmin(tmin: Values, arid: Values = False) -> Values:

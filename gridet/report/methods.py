@@ -3,6 +3,7 @@
 from gridet.mapping import Run
 from gridet.mapping.period import SHORT_BASELINE
 from gridet.mapping.regions import CAVEATS
+from gridet.mapping.weather.gradients import RAIN_GRADIENT
 from gridet.physics import ModelSettings
 from gridet.report.overview import Overview
 from gridet.report.quality import changed_values
@@ -62,9 +63,11 @@ def _weather(run: Run) -> list[str]:
     used, changed = run.record["used"], changed_values(run)
     checks = "were checked for errors" if run.settings.weather.checks else "were used without quality checks"
     step = "daily" if used["station_step"] == "day" else "monthly"
+    series = f"The {used['stations']:,} {step} weather series {checks}"
+    series += f", and {changed:,} removals, corrections and fillings were made." if changed else "."
     return [
-        f"The {used['stations']:,} {step} weather series {checks}"
-        + (f", and {changed:,} removals, corrections and fillings were made." if changed else "."),
+        *["Monthly means were taken from gridded weather."] * bool(run.settings.gridded_weather),
+        *[series] * bool(used["stations"]),
         *(
             text.replace("degC", "°C").replace(" is estimated", " was estimated")
             for text in run.record["estimated"].values()
@@ -114,14 +117,24 @@ def _baseline(run: Run) -> list[str]:
 
 def _gridding(run: Run) -> list[str]:
     settings, used = run.settings.map, run.record["used"]
-    sentences = [
-        f"Weather was interpolated by inverse-distance weighting (Shepard, 1968; power {settings.power:g}, "
-        f"the {min(settings.neighbours, used['stations'])} nearest series)"
-    ]
-    if settings.height_aware:
-        rain = "" if run.settings.rain else ", and rain taken as a share of its kriged long-term mean"
-        sentences[0] += f", with temperature and pressure adjusted for height{rain}"
-    sentences[0] += "."
+    if run.settings.gridded_weather:
+        way = "bilinearly from the grid"
+        way += ", whose bias and monthly errors were corrected by the series" * bool(used["stations"])
+    else:
+        nearest = min(settings.neighbours, used["stations"])
+        way = f"by inverse-distance weighting (Shepard, 1968; power {settings.power:g}, "
+        way += f"the {nearest} nearest series)"
+    heights = ", with temperature and pressure adjusted for height" * settings.height_aware
+    sentences = [f"Weather was interpolated {way}{heights}."]
+    if run.settings.rain_normals and not run.settings.rain:
+        sentences.append("The pattern of mean rain was that of a climatology.")
+    elif settings.height_aware and not run.settings.rain:
+        if not run.settings.gridded_weather:
+            sentences.append("Rain was interpolated as a share of its kriged long-term mean.")
+        if "precip_doubt" in run.dataset:
+            sentences.append(
+                f"Where heights were not sampled, it changed by a factor of exp({RAIN_GRADIENT:g}) a km."
+            )
     if run.settings.rain:
         sentences.append("Rain on the grid was taken from a gridded product.")
     course = (

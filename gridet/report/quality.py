@@ -17,9 +17,12 @@ def input_rows(run: Run) -> list[tuple[str, str, str]]:
     heights = run.dataset["elevation"].values
     lowest, highest = (number(height) for height in pd.Series(heights.ravel()).agg(["min", "max"]))
     grid = f"{used['cells']:,} cells of {run.settings.resolution / 1000:g} km; {used['crs']}"
+    gridded = run.settings.rain or run.settings.gridded_weather
     rows = {
         "stations": ("Weather", f"{used['stations']:,} {step} series"),
-        "rain": ("Rain", "Gridded" if run.settings.rain else "Interpolated from the weather series"),
+        "gridded_weather": ("Gridded weather", "Brought to each cell's height"),
+        "rain": ("Rain", "Gridded" if gridded else "Interpolated from the weather series"),
+        "rain_normals": ("Rain normals", "The pattern of mean rain"),
         "ndvi": ("NDVI", capital(used["ndvi"])),
         "dem": ("Heights", f"{lowest} to {highest} m"),
         "boundary": ("Region", grid),

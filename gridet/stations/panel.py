@@ -20,12 +20,13 @@ class Panel:
     stations: np.ndarray
 
     @classmethod
-    def of(cls, table: pd.DataFrame, step: str) -> Self:
-        """`step` is "day" or "month"; the times run without a break from the first row to the last."""
+    def of(cls, table: pd.DataFrame, step: str, span: pd.DatetimeIndex | None = None) -> Self:
+        """`step` is "day" or "month"; the times run without a break over `span`, or else over the rows."""
         dates = table["date"].to_numpy()
         steps = dates.astype(DATE_TYPES[step])
-        first = steps.min()
-        times = pd.DatetimeIndex(np.arange(first, steps.max() + 1).astype(dates.dtype))
+        ends = steps if span is None else span.to_numpy().astype(steps.dtype)
+        first = ends.min()
+        times = pd.DatetimeIndex(np.arange(first, ends.max() + 1).astype(dates.dtype))
         stations, names = table["station"].factorize()
         return cls(table, times, pd.Index(names, dtype=str), (steps - first).astype(int), stations)
 

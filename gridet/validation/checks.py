@@ -10,6 +10,7 @@ from gridet.tables import TableSettings
 from gridet.validation.balance import water_balance
 from gridet.validation.holdout import METHODS, hold_out_stations, score_row
 from gridet.validation.imitation import hyperparameter_curves, random_split
+from gridet.validation.sources import compare_sources
 
 RANDOM_SPLIT = "forest, random split"
 
@@ -26,6 +27,7 @@ def validate(
     """Tables of `scores`, `stations`, `held_out` and `interpolation`; on request, `curves` and `balance`.
 
     Scores are in mm a month against the station model's own ET, so they hold the error of gridding alone.
+    Stations beside gridded weather add `sources`. A run without stations has only the tables on request.
 
     Args:
         run: A run's folder, or the Dataset that `simulate` returned.
@@ -37,6 +39,12 @@ def validate(
     """
     run = Run.of(run)
     tables = {"balance": water_balance(run, runoff, basin, table)} if runoff is not None else {}
+    if curves:
+        tables["curves"] = hyperparameter_curves(run, folds)
+    if not run.record["used"]["stations"]:
+        return tables
+    if run.settings.gridded_weather:
+        tables["sources"] = compare_sources(run, folds)
     held_out = hold_out_stations(run, folds)
     months = held_out.months()
     scores = [
@@ -50,11 +58,10 @@ def validate(
         {"station": name} | score_row(rows["station_et"], rows["forest"])
         for name, rows in months.groupby("station")
     ]
-    tables = {
+    return {
         "scores": pd.DataFrame(scores),
         "stations": pd.DataFrame(stations),
         "held_out": months,
         "interpolation": held_out.interpolation(),
         **tables,
     }
-    return tables | ({"curves": hyperparameter_curves(run, folds)} if curves else {})

@@ -9,7 +9,8 @@ from gridet.validation.holdout import METHODS
 
 
 def write_figures(tables: dict[str, pd.DataFrame], folder: Path) -> None:
-    _held_out(tables["held_out"], tables["scores"].set_index("method"), folder / "held_out.png")
+    if "held_out" in tables:
+        _held_out(tables["held_out"], tables["scores"].set_index("method"), folder / "held_out.png")
     if "curves" in tables:
         _curves(tables["curves"], folder / "curves.png")
     if "balance" in tables:

@@ -55,6 +55,10 @@ class HeldOut:
         return pd.DataFrame(rows)
 
 
+def fold_numbers(stations: int, folds: int, seed: int) -> np.ndarray:
+    return np.random.default_rng(seed).permutation(stations) % folds
+
+
 def score_row(observed: np.ndarray | pd.Series, predicted: np.ndarray | pd.Series) -> dict[str, float]:
     moments = Moments.of(np.asarray(observed), np.asarray(predicted), None)
     scores = {"rmse": moments.rmse, "mae": moments.mae, "bias": moments.bias, "r2": moments.nse}
@@ -74,10 +78,10 @@ def hold_out_stations(run: Run, folds: int) -> HeldOut:
     """Make the map again without each fold of stations: baseline, interpolation, forest and interval."""
     network, period, config = run.baseline.weather, run.baseline.period, run.settings
     count = len(network.names)
-    if count <= FEWEST_STATIONS:
-        raise InputError(f"{run} has {count} stations, and holding one out needs {FEWEST_STATIONS + 1}.")
+    if count < (needed := 2 if config.gridded_weather else FEWEST_STATIONS + 1):
+        raise InputError(f"{run} has {count} stations, and holding one out needs {needed}.")
     folds = min(folds, count)
-    fold_of = np.random.default_rng(config.seed).permutation(count) % folds
+    fold_of = fold_numbers(count, folds, config.seed)
     cells = cells_to_label(_land_of_record(run), run.grid, period.in_baseline, config)
     names = (*METHODS, "gridding_error", *INTERPOLATED)
     estimates = {name: np.full(network.values["et"].shape, np.nan, np.float32) for name in names}

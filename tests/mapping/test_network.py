@@ -32,9 +32,12 @@ def test_weather_follows_the_stations_own_change_with_height():
     assert features["wind"][0] == pytest.approx(2.39, abs=0.01)
 
 
-def test_rain_does_not_keep_rising_above_the_highest_station():
-    rain = on_slope(network(), 1600, 5000)["precip"][0]
-    assert rain[0] == pytest.approx(rain[1])
+def test_above_the_stations_rain_follows_a_general_gradient_and_then_levels_off():
+    rain = on_slope(network(rain_gain=0), 200, 2000, 3000, 5000, 6000)["precip"][0]
+    assert rain[0] == pytest.approx(50, rel=0.01) and rain[2] / rain[1] == pytest.approx(
+        np.exp(0.4), rel=0.01
+    )
+    assert rain[3] == pytest.approx(rain[4])
 
 
 def test_the_papers_interpolation_ignores_height():

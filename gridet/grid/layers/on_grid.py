@@ -15,6 +15,7 @@ from gridet.grid.geometry import Geometry, transformer
 from gridet.grid.layers.averaging import CellMeans, average
 from gridet.grid.layers.holes import fill_from_neighbours, fill_in_time
 from gridet.grid.layers.layering import Layering
+from gridet.grid.layers.smoothing import smooth_coarse
 from gridet.grid.overlap import Footprints
 from gridet.grid.rasters.advice import TagError
 from gridet.grid.rasters.lazy import lazy_maps, series_tiles
@@ -100,6 +101,8 @@ def filled_maps(
                     "filled from each cell's own seasonal cycle."
                 )
         fill_from_neighbours(values, grid.inside)
+    if variable != "elevation":
+        smooth_coarse(values, sources, grid)
     if not extend:
         for month in np.flatnonzero(~in_span):
             values[month] = np.nan

@@ -1,7 +1,7 @@
 """Gridded variables of NetCDF files, Zarr stores and xarray objects."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,8 @@ from gridet.grid.rasters.naming import extreme_in
 from gridet.grid.rasters.source import ARRAY, Layout, Packing, Source, block_layout
 from gridet.grid.settings import RasterSettings
 from gridet.settings import suggestion
+
+Wanted = Callable[[str, Mapping[Any, Any]], bool]
 
 _STORAGE_ATTRIBUTES = {
     *("scale_factor", "add_offset", "_FillValue", "missing_value", "_Unsigned"),
@@ -57,16 +59,30 @@ class Cube:
 
 def open_cube(address: str, names: Sequence[str], settings: RasterSettings) -> list[Source]:
     """The variable that `settings` states, else the first of `names` or the only one there is."""
+    with _opened(address, [settings.variable] if settings.variable else names) as (dataset, store):
+        return _sources(address, dataset, names, settings, store)
+
+
+def cube_variables(source: str | xr.Dataset, wanted: Wanted, crs: str | None) -> list[Source]:
+    """Every gridded variable of a file or a Dataset that is `wanted` by its name and attributes."""
+    name = source if isinstance(source, str) else ARRAY
+    with _opened(source, ()) if isinstance(source, str) else nullcontext((source, None)) as (dataset, store):
+        axes = find_axes(dataset)
+        chosen = [key for key in _maps(name, dataset, axes) if wanted(key, dataset.variables[key].attrs)]
+        return [_describe(name, dataset, axes, key, crs, store) for key in chosen]
+
+
+@contextmanager
+def _opened(address: str, names: Sequence[str]) -> Iterator[tuple[xr.Dataset, NetCDF4DataStore | None]]:
     with _reading(address, None):
         if is_zarr(Path(address)):
-            dataset = xr.open_zarr(address, chunks=None, decode_cf=False, consolidated=False)
-            return _sources(address, dataset, names, settings)
+            yield xr.open_zarr(address, chunks=None, decode_cf=False, consolidated=False), None
+            return
         with NETCDF4_PYTHON_LOCK:
             store = NetCDF4DataStore.open(address, lock=False)
     with _reading(address, store):
         _refuse_if_cut_short(address, store.ds)
-        dataset = _header(store, [settings.variable] if settings.variable else names)
-        return _sources(address, dataset, names, settings, store)
+        yield _header(store, names), store
 
 
 def array_sources(
@@ -127,9 +143,7 @@ def _sources(
     return [_describe(name, dataset, axes, key, settings.crs, store) for key in chosen]
 
 
-def _choose(
-    name: str, dataset: xr.Dataset, axes: Axes, names: Sequence[str], stated: str | None
-) -> list[str]:
+def _maps(name: str, dataset: xr.Dataset, axes: Axes) -> list[str]:
     maps = [
         str(key)
         for key, variable in dataset.variables.items()
@@ -140,6 +154,13 @@ def _choose(
             f"{name} has no variable on x and y, or longitude and latitude, axes. Name its axes lon and lat; "
             "regrid a swath or curvilinear grid first, with `gdalwarp` or `cdo remapcon`."
         )
+    return maps
+
+
+def _choose(
+    name: str, dataset: xr.Dataset, axes: Axes, names: Sequence[str], stated: str | None
+) -> list[str]:
+    maps = _maps(name, dataset, axes)
     for wanted in [stated] if stated else names:
         if found := [key for key in maps if key.lower() == wanted.lower()]:
             return [wanted if wanted in found else found[0]]

@@ -9,7 +9,7 @@ import xarray as xr
 
 from gridet.errors import InputError
 from gridet.grid.geometry import Geometry
-from gridet.grid.rasters.cubes import array_sources, open_cube
+from gridet.grid.rasters.cubes import Wanted, array_sources, cube_variables, open_cube
 from gridet.grid.rasters.files import CUBE_SUFFIXES, is_zarr, raster_addresses
 from gridet.grid.rasters.images import open_image
 from gridet.grid.rasters.naming import dates_of_layers
@@ -35,6 +35,18 @@ def open_sources(rasters: Rasters, names: Sequence[str], settings: RasterSetting
     if settings.start and len(sources) > 1:
         raise InputError("The setting `start` dates the bands of one file. Put each file's date in its name.")
     return sources
+
+
+def open_variables(rasters: Rasters, wanted: Wanted, settings: RasterSettings) -> list[Source]:
+    """As `open_sources`, for NetCDF and Zarr that hold several quantities: each variable that is `wanted`."""
+    if isinstance(rasters, xr.DataArray | xr.Dataset):
+        cubes: Sequence[str | xr.Dataset] = [
+            rasters if isinstance(rasters, xr.Dataset) else rasters.to_dataset()
+        ]
+    else:
+        cubes = raster_addresses(rasters, "")
+    found = (source for cube in cubes for source in cube_variables(cube, wanted, settings.crs))
+    return [_restate(source, source.geometry, settings) for source in found]
 
 
 def describe(sources: Sequence[Source]) -> str:

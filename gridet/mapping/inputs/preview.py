@@ -9,11 +9,13 @@ import xarray as xr
 
 from gridet.config import load_config
 from gridet.mapping.inputs.reading import Inputs
+from gridet.mapping.inputs.weather import FROM_GRID
 from gridet.mapping.land import LAYERS
 from gridet.mapping.model.months import MONTHLY_LAYERS
 from gridet.mapping.regions import BUNDLED
 from gridet.stations import StationWeather, prepare_weather
 from gridet.tables import Readings, read_stations
+from gridet.variables import VARIABLES
 
 LAYERS_SAMPLED = 12
 
@@ -26,7 +28,7 @@ def check_inputs(config: Path | str | None = None, **settings: Any) -> dict[str,
     """
     chosen = load_config(config, **settings)
     lacking = [key for key in BUNDLED if not getattr(chosen, key)]
-    if chosen.stations and lacking and not chosen.region:
+    if chosen.stations and lacking and not (chosen.region or chosen.gridded_weather):
         readings = read_stations(chosen.source("stations"), chosen.table, need_place=False)
         weather = prepare_weather(readings, chosen.weather, baseline=chosen.baseline, years=chosen.years)
         tables = _station_tables(readings, weather)
@@ -37,11 +39,10 @@ def check_inputs(config: Path | str | None = None, **settings: Any) -> dict[str,
         ]
     else:
         inputs = Inputs.read(chosen)
-        weather, notes = inputs.weather, inputs.caveats + inputs.notes
-        tables = _station_tables(inputs.readings, weather) | {
-            "rasters": _rasters(inputs),
-            "job": _job(inputs),
-        }
+        weather, notes = inputs.weather.prepared, inputs.caveats + inputs.notes
+        tables = _station_tables(inputs.weather.stations, weather) if inputs.weather.stations else {}
+        tables |= {"weather": _gridded(inputs)} if inputs.weather.grid else {}
+        tables |= {"rasters": _rasters(inputs), "job": _job(inputs)}
     return tables | {"notes": pd.DataFrame({"note": [*notes, *weather.estimated.values()]})}
 
 
@@ -70,6 +71,13 @@ def _coverage(readings: Readings) -> pd.DataFrame:
     return shares.rename(columns=str).rename_axis(columns=None).reset_index()
 
 
+def _gridded(inputs: Inputs) -> pd.DataFrame:
+    """The range of each variable of the gridded weather, at the run's stations or points."""
+    names = [name for name in FROM_GRID if inputs.monthly[name].notna().any()]
+    ranges = inputs.monthly[names].agg(["min", "mean", "max"]).T.astype(float).round(2)
+    return ranges.assign(unit=[VARIABLES[name].unit for name in names]).rename_axis("variable").reset_index()
+
+
 def _rasters(inputs: Inputs) -> pd.DataFrame:
     def describe(name: str, kind: str, layer: xr.DataArray) -> dict[str, Any]:
         if "time" in layer.dims:
@@ -89,7 +97,7 @@ def _job(inputs: Inputs) -> pd.DataFrame:
     cells, months = int(inputs.grid.inside.sum()), inputs.period.months
     megabytes = cells * len(months) * 4 * (len(MONTHLY_LAYERS) + 1) / 1e6
     facts = {
-        "stations": inputs.monthly["station"].nunique(),
+        "stations": inputs.monthly["station"].nunique() if inputs.weather.stations else 0,
         "months": f"{len(months)} ({months[0]:%Y-%m} to {months[-1]:%Y-%m})",
         "baseline": "{first_month} to {last_month}".format(**inputs.period.facts()),
         "cells": f"{cells:,} of {inputs.config.resolution / 1000:g} km",

@@ -1,6 +1,6 @@
 """Everything that a run reads, checked against the region, the years and each other."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import pandas as pd
@@ -8,14 +8,17 @@ import xarray as xr
 from geopandas import GeoDataFrame
 
 from gridet.config import Config
-from gridet.grid import Grid, read_boundary, read_mask
-from gridet.mapping.inputs.stations import ndvi_notes, read_near, reporting_period, require_measured_rain
-from gridet.mapping.land import LAYERS, read_layers
+from gridet.grid import Grid, read_boundary, read_elevation, read_mask
+from gridet.mapping.agreement import check_totals
+from gridet.mapping.inputs.stations import ndvi_notes, require_measured_rain
+from gridet.mapping.inputs.weather import WeatherInputs, station_places
+from gridet.mapping.land import LAYERS, Land, read_layers
 from gridet.mapping.period import Period
 from gridet.mapping.regions import CAVEATS, with_inputs
 from gridet.mapping.vegetation import ndvi_at_stations
-from gridet.stations import Panel, StationWeather, prepare_weather
-from gridet.tables.reading import Readings
+from gridet.mapping.weather.blend import Blend
+from gridet.mapping.weather.network import Network
+from gridet.stations import Panel
 
 
 @dataclass(frozen=True)
@@ -25,9 +28,7 @@ class Inputs:
     config: Config
     boundary: GeoDataFrame
     grid: Grid
-    period: Period
-    readings: Readings
-    weather: StationWeather
+    weather: WeatherInputs
     monthly: pd.DataFrame
     layers: dict[str, xr.DataArray]
     caveats: list[str]
@@ -37,30 +38,50 @@ class Inputs:
     def read(cls, config: Config) -> Self:
         config, caveats = with_inputs(config)
         boundary, grid, notes = _read_region(config)
-        readings = read_near(config, grid)
-        weather = prepare_weather(readings, config.weather, baseline=config.baseline, daily=config.daily)
-        period, trimmed = reporting_period(weather.monthly, config)
-        layers = read_layers(config, grid, period)
+        elevation = read_elevation(config.source("dem"), grid, config.dem_raster)
+        weather = WeatherInputs.read(config, grid, elevation)
+        period = weather.period
+        layers = read_layers(config, grid, period, {"elevation": elevation})
         if "precip" in layers:
             period = _while_rain_is_gridded(period, layers["precip"], config)
-        else:
-            require_measured_rain(weather.monthly, period, config)
+        elif weather.grid is None:
+            require_measured_rain(weather.prepared.monthly, period, config)
         layers = {
             name: layer.sel(time=period.record) if "time" in layer.dims else layer
             for name, layer in layers.items()
         }
-        monthly = weather.monthly[weather.monthly["date"].isin(period.record)].reset_index(drop=True)
-        if CAVEATS["stations"] in caveats:
-            monthly = monthly.assign(reanalysis=1.0)
+        weather = weather.over(period, layers, grid, config)
+        monthly = weather.prepared.monthly
         stations = Panel.of(monthly, "month")
         for name, layer in layers.items():
             if check := LAYERS[name].check:
                 check(layer, grid, stations, config)
             notes += layer.attrs.get("notes", [])
+        if weather.grid is not None and "precip" in weather.gauges:
+            on_grid = weather.grid.at(station_places(Panel.of(monthly, "month", period.record), config))[
+                "precip"
+            ]
+            check_totals(on_grid, weather.gauges["precip"], period.record, config, "gridded_weather")
+        if CAVEATS["stations"] in caveats:
+            monthly = monthly.assign(reanalysis=1.0)
         monthly = ndvi_at_stations(monthly, config)
-        notes = list(dict.fromkeys([*readings.notes, *weather.notes, *trimmed, *notes, *ndvi_notes(monthly)]))
-        caveats += period.caveats()
-        return cls(config, boundary, grid, period, readings, weather, monthly, layers, caveats, notes)
+        notes = list(dict.fromkeys([*weather.notes, *notes, *ndvi_notes(monthly)]))
+        return cls(config, boundary, grid, weather, monthly, layers, caveats + period.caveats(), notes)
+
+    @property
+    def period(self) -> Period:
+        return self.weather.period
+
+    def weather_source(self, stations: pd.DataFrame, land: Land) -> Network:
+        """The stations, the grid or their blend, fitted to the baseline. `stations` is `monthly` with ET."""
+        config, record = self.config, self.period.record
+        network = Network.of(stations, config.map, config.baseline, record)
+        places = station_places(Panel.of(stations, "month", record), config)
+        places = replace(places, land={**network.stations.land, **places.land})
+        network = replace(network, stations=land.at_stations(places, self.grid))
+        if self.weather.grid is None:
+            return network
+        return Blend.over(self.weather.grid, network, self.weather.gauges).fitted(config.baseline)
 
 
 def _read_region(config: Config) -> tuple[GeoDataFrame, Grid, list[str]]:

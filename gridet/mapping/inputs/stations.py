@@ -7,7 +7,7 @@ import pandas as pd
 
 from gridet.config import Config
 from gridet.errors import InputError
-from gridet.grid import Grid, sample_elevation
+from gridet.grid import Grid, is_stack, sample_elevation
 from gridet.mapping.period import Period
 from gridet.mapping.places import nearest_cells
 from gridet.mapping.weather.network import FEWEST_STATIONS, MOSTLY
@@ -15,6 +15,8 @@ from gridet.tables.reading import Readings, read_stations
 from gridet.wording import listing
 
 MAX_STATIONS = 6000
+# Beside a grid, farther stations correct next to nothing, and would widen the window that is read.
+BLEND_MARGIN_KM = 200.0
 
 
 def read_near(config: Config, grid: Grid) -> Readings:
@@ -27,10 +29,15 @@ def read_near(config: Config, grid: Grid) -> Readings:
 
 def reporting_period(monthly: pd.DataFrame, config: Config) -> tuple[Period, list[str]]:
     """The span in which enough stations report, and a note if the tables run beyond it."""
-    reporting = monthly.dropna(subset=["precip", "epa"])["date"].value_counts().sort_index()
+    reporting = (
+        monthly.dropna(subset=["epa"] if config.rain else ["precip", "epa"])["date"]
+        .value_counts()
+        .sort_index()
+    )
     enough = reporting.index[reporting >= FEWEST_STATIONS]
     months = pd.date_range(enough[0], enough[-1], freq="MS") if len(enough) else pd.DatetimeIndex([])
-    where = f"{FEWEST_STATIONS} or more stations of {_named(config)} report rain and temperature"
+    needed = "temperature" if config.rain else "rain and temperature"
+    where = f"{FEWEST_STATIONS} or more stations of {_named(config)} report {needed}"
     period = Period(months, config.years, config.baseline).checked(where)
     span = f"{months[0]:%Y-%m} to {months[-1]:%Y-%m}"
     note = f"The record runs from {span}; outside it fewer than {FEWEST_STATIONS} stations report."
@@ -67,9 +74,13 @@ def _named(config: Config) -> str:
 
 def _placed_readings(config: Config) -> Readings:
     """The station tables, with heights from the DEM for stations that state none."""
+    if is_stack(config.source("stations")):
+        raise InputError(
+            f"{_named(config)} holds maps, not a station table. Give gridded weather with --weather."
+        )
     readings = read_stations(config.source("stations"), config.table, need_place=False)
     table = readings.table
-    if "precip" not in table:
+    if "precip" not in table and not (config.rain or config.gridded_weather):
         raise InputError(
             f"{_named(config)} has no rain, which actual ET needs. Name its column with --column precip=NAME."
         )
@@ -94,10 +105,11 @@ def _near_region(readings: Readings, grid: Grid, config: Config) -> Readings:
     apart, swapped = (
         nearest_cells(grid, *places[axes].to_numpy().T)[0] for axes in (["lon", "lat"], ["lat", "lon"])
     )
-    margin = config.map.margin_km + config.resolution / 1000
+    reach = min(config.map.margin_km, BLEND_MARGIN_KM) if config.gridded_weather else config.map.margin_km
+    margin, fewest = reach + config.resolution / 1000, 1 if config.gridded_weather else FEWEST_STATIONS
     near = apart <= margin
-    if near.sum() < FEWEST_STATIONS:
-        found = f"{_named(config)} has {near.sum()} within {config.map.margin_km:g} km of the region"
+    if near.sum() < fewest:
+        found = f"{_named(config)} has {near.sum()} within {reach:g} km of the region"
         if (swapped <= margin).sum() > near.sum():
             fix = "Longitude and latitude look swapped: try --column lon=NAME --column lat=NAME."
         elif not near.all():
@@ -106,8 +118,8 @@ def _near_region(readings: Readings, grid: Grid, config: Config) -> Readings:
                 "or raise margin_km under [map]."
             )
         else:
-            fix = "Add stations (`gridet fetch` finds open ones), or use `gridet stations` for these alone."
-        raise InputError(f"A map needs at least {FEWEST_STATIONS} stations, and {found}. {fix}")
+            fix = "Add stations (`gridet fetch` finds open ones) or --weather, or use `gridet stations`."
+        raise InputError(f"A map needs at least {fewest} stations, and {found}. {fix}")
     if near.sum() > MAX_STATIONS:
         raise InputError(
             f"{near.sum():,} stations lie near the region; the limit is {MAX_STATIONS:,}. Split the region."
@@ -117,5 +129,5 @@ def _near_region(readings: Readings, grid: Grid, config: Config) -> Readings:
     table = readings.table[readings.table["station"].isin(places.index[near])].reset_index(drop=True)
     table["station"] = table["station"].cat.remove_unused_categories()
     far = places.index[~near]
-    note = f"Stations over {config.map.margin_km:g} km from the region are not used: {listing(list(far))}."
+    note = f"Stations over {reach:g} km from the region are not used: {listing(list(far))}."
     return replace(readings, table=table, notes=[*readings.notes, note])

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
+
 from gridet.config import Config
 from gridet.forest import Forest
 from gridet.mapping.model.familiarity import Familiarity, traits_of
@@ -24,6 +26,7 @@ class Baseline:
     @classmethod
     def fit(cls, weather: Network, config: Config, borrowed: Forest | None = None) -> Self:
         climate = Features(weather.own(), config.model, config.baseline).station_model.climate
-        traits = traits_of(climate, weather.stations.elevation)[weather.gradients.gauged]
         period = Period(weather.times, config.years, config.baseline)
+        present = np.isfinite(weather.values["precip"][period.in_baseline]).any(axis=0)
+        traits = traits_of(climate, weather.stations.elevation)[present]
         return cls(period, weather, fit_gridding_factor(weather, config, borrowed), Familiarity.fit(traits))

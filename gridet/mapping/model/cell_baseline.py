@@ -7,7 +7,7 @@ import xarray as xr
 
 from gridet.physics import Climate, Forcing, State
 
-PREFIXES = ("normal_", "climate_", "start_", "end_")
+PREFIXES = ("normal_", "climate_", "start_", "end_", "land_")
 _OF_CLIMATE = ("years", "has_ndvi", "closure")
 
 

@@ -19,7 +19,7 @@ YEARS_AT_ONCE = 2
 
 def daily_reference_et(inputs: Inputs, tiles: list[Tile], lapse: np.ndarray | None) -> xr.Dataset:
     """FAO-56 Penman-Monteith on interpolated daily weather, lazily. `lapse` is the baseline's."""
-    grid, settings, daily = inputs.grid, inputs.config.map, inputs.weather.daily
+    grid, settings, daily = inputs.grid, inputs.config.map, inputs.weather.prepared.daily
     assert daily is not None
     daily = daily[daily["date"].dt.to_period("M").dt.start_time.isin(inputs.period.months)]
     heights = {tile.name: tile.cut(inputs.layers["elevation"].values) for tile in tiles}

@@ -7,6 +7,7 @@ import numpy as np
 
 from gridet.forest import Forest
 from gridet.mapping.vegetation import monthly_ndvi
+from gridet.mapping.weather.gridded import PRODUCT_RAIN_DOUBT
 from gridet.mapping.weather.source import Fields
 from gridet.physics import Climate, Forcing, ModelSettings, Rates, State, evaporation_rates
 from gridet.physics.model import ModelRun, fit_and_step, step_from
@@ -62,6 +63,8 @@ class Features(Fields):
                 return getattr(self.station_model.actual, name)
             case "ndvi" if "ndvi" in land:
                 return monthly_ndvi(land["ndvi"], self.times, self.__getitem__, self.baseline)
+            case "precip_doubt" if "precip" in land:
+                return np.full(1, PRODUCT_RAIN_DOUBT)
             case "precip" | "filled" | "reanalysis" if "precip" in land:
                 given = land["precip"].values
                 return np.where(np.isnan(given), self.weather[name], given if name == "precip" else 0)

@@ -8,6 +8,7 @@ import numpy as np
 import xarray as xr
 
 from gridet.mapping.inputs.reading import Inputs
+from gridet.mapping.land import LAYERS
 from gridet.mapping.model.cell_baseline import PREFIXES
 from gridet.mapping.model.checkpoints import Checkpoints
 from gridet.mapping.tiles import Tile, mosaic
@@ -18,6 +19,7 @@ _ATTRIBUTES: dict[str, dict[str, Any]] = {
     "et_upper": {"long_name": "upper end of the 90% interval for actual evapotranspiration", "units": "mm"},
     "filled": {"long_name": "share of the rain that was filled, not measured", "units": "1"},
     "reanalysis": {"long_name": "share of the rain that came from a reanalysis", "units": "1"},
+    "precip_doubt": {"long_name": "90% half-width of the logarithm of mean rain", "units": "1"},
     "unfamiliar": {
         "long_name": "cell unlike every station in climate, greenness and height",
         "flag_values": np.array([0, 1], np.float32),
@@ -40,7 +42,9 @@ def assemble(
         layers[name] = grid.wrap(data, tuple(map(str, like.dims[:-1])))
     cells = xr.Dataset({name: layers.pop(name) for name in list(layers) if name.startswith(PREFIXES)})
     for name, layer in inputs.layers.items():
-        if name not in layers:
+        if not LAYERS[name].published:
+            cells[f"land_{name}"] = layer
+        elif name not in layers:
             layers[name] = grid.wrap(np.where(grid.inside, layer.values, np.nan).astype(np.float32))
     for name, layer in layers.items():
         layer.attrs = dict(_ATTRIBUTES.get(name) or VARIABLES[name].attributes)
@@ -50,7 +54,7 @@ def assemble(
         "title": f"Monthly actual evapotranspiration: {config.title}",
         "preset": config.preset,
         "baseline": "{first_month} to {last_month}".format(**inputs.period.facts()),
-        "comment": " ".join([*inputs.caveats, *inputs.weather.estimated.values()])
+        "comment": " ".join([*inputs.caveats, *inputs.weather.prepared.estimated.values()])
         or "No weather variable was estimated.",
     }
     maps = xr.Dataset(layers, {"time": inputs.period.months}, attributes)

@@ -35,9 +35,10 @@ class GridModel:
         monthly = {"et": et, "et_lower": np.maximum(et - error, 0), "et_upper": et + error}
         monthly |= {name: features[name][steps] for name in MONTHLY_LAYERS if name not in monthly}
         monthly["epa"] = np.where(np.isnan(et), np.nan, monthly["epa"])  # it would be the normal
-        if baseline.weather.values["reanalysis"].any():
+        if baseline.weather.has_reanalysis:
             monthly["reanalysis"] = features["reanalysis"][steps]
         layers = {name: xr.Variable(("time", "place"), values) for name, values in monthly.items()}
+        layers["precip_doubt"] = xr.Variable("place", features["precip_doubt"][0])
         _, climate, states = features.station_model
         unfamiliar = baseline.familiarity.unfamiliar(traits_of(climate, places.elevation))
         return layers | {"unfamiliar": xr.Variable("place", unfamiliar)} | pack(climate, states)

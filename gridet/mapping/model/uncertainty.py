@@ -49,7 +49,7 @@ def fit_gridding_factor(network: Network, config: Config, borrowed: Forest | Non
         et = _forest_without_each(network, left_out, config)
     errors = np.abs(et - network.values["et"]) / gridding_error(left_out, 1)
     errors = errors[np.isfinite(errors) & network.measured & within(network.times, config.baseline)[:, None]]
-    return float(np.quantile(errors, LEVEL)) if errors.size else np.nan
+    return float(np.quantile(errors, LEVEL)) if errors.size else 0.0
 
 
 def _forest_without_each(network: Network, left_out: Features, config: Config) -> np.ndarray:

@@ -18,6 +18,8 @@ from gridet.progress import dask_progress, track
 
 IN_MEMORY_BYTES = 2**25
 SHARES = ("filled", "reanalysis")
+# The share of the monthly error that a place keeps all year, as towers show.
+LASTING_ERROR = 0.62
 YEARLY = Sequential(unit="mm/year")
 FAMILIARITY = Classes({0: ("like some station", "#f0f0f0"), 1: ("unlike every station", "#d55e00")})
 
@@ -41,11 +43,13 @@ class Means:
         means |= {
             "seasons": seasonal_totals(et, filled=filled).mean("time"),
             "unfamiliar": maps["unfamiliar"],
+            "precip_doubt": maps["precip_doubt"],
+            "et_error": LASTING_ERROR * _mean_year(maps["et_upper"] - et, filled),
             "missing": regional_mean(et.isnull().where(filled.notnull())).rename(time="month"),
         }
         means |= {name: maps[name].where(et.notnull()).mean("time") for name in SHARES if name in maps}
         if len(annual):
-            means["series"] = regional_mean(annual)
+            means["series"] = _whole_years(regional_mean(et), regional_mean(filled))
         with dask_progress("Adding up years"):  # computed together, these read each tile once
             return cls(et, annual, xr.Dataset(means).compute(), maps.attrs["comment"])
 
@@ -97,6 +101,11 @@ class Means:
             ),
             "unfamiliar": (means["unfamiliar"], "Cells unlike every station", FAMILIARITY),
         }
+        for name, sign in (("lower", -1), ("upper", 1)):
+            rain_error = means["precip"] * np.expm1(sign * means["precip_doubt"])
+            bound = layers["rain_minus_et"][0] + sign * np.hypot(rain_error, means["et_error"])
+            title = f"{over} rain minus ET, {name} end of the 90% interval"
+            layers[f"rain_minus_et_{name}"] = (bound, title, Diverging(unit=total.unit))
         for layer in means["seasons"]:
             if layer.notnull().any():
                 season = layer["season"].item()

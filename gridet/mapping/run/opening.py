@@ -150,7 +150,8 @@ class Run:
         """Format 1 stored none, so there it is fitted to the run's own stations."""
         if self.record["format_version"] > 1:
             with self._open("baseline.nc") as stored:
-                return read_baseline(stored, self.settings)
+                gridded = self._open("weather.nc", chunked=False) if self.settings.gridded_weather else None
+                return read_baseline(stored, gridded, self.settings)
         network = Network.of(self.stations, self.settings.map)
         stations = self.land.at_stations(network.stations, self.grid)
         return Baseline.fit(replace(network, stations=stations), self.settings)
@@ -170,11 +171,10 @@ class Run:
     @cached_property
     def land(self) -> Land:
         """The layers that the run was given, over its mapped months."""
-        maps = self.dataset
-        given = (
-            name for name, layer in LAYERS.items() if name in maps and getattr(self.settings, layer.setting)
-        )
-        return Land.of({name: maps[name] for name in given})
+        kept = {str(name).removeprefix("land_"): layer for name, layer in self.cell_baseline.items()}
+        stored = kept | {str(name): layer for name, layer in self.dataset.items()}
+        given = (name for name, layer in LAYERS.items() if getattr(self.settings, layer.setting))
+        return Land.of({name: stored[name] for name in given if name in stored})
 
     def training(self) -> tuple[pd.DataFrame, np.ndarray]:
         """The features and labels that the forest learned from."""
@@ -195,6 +195,8 @@ class Run:
         weather = opaque(self.baseline.weather.during(self.baseline.period.mapped))
         model, side = opaque(self.settings.model), self.settings.map.tile
         land = self.land.with_layers(self.cell_baseline)
+        if self.record["format_version"] == 1:  # its rain did not yet rise above the gauges
+            land = land.with_layers({"precip": self.dataset["precip"]})
 
         def block(tile: Tile) -> Delayed:
             return delayed(_feature_block)(weather, model, land.lazy_places(tile), opaque(tile), names, steps)
@@ -208,16 +210,18 @@ class Run:
             raise InputError(f"{self.folder / name} is missing. Put it back, or run `gridet simulate` again.")
         return self.folder / name
 
-    def _open(self, name: str) -> xr.Dataset:
+    def _open(self, name: str, chunked: bool = True) -> xr.Dataset:
         path = self._file(name)
         try:
             engine = "zarr" if path.is_dir() else "netcdf4"
             maps = xr.open_dataset(path, engine=engine, decode_coords="all", cache=False)
         except (OSError, ValueError) as error:
             raise damaged_run_file(path, error) from error
-        chunked = maps.chunk(time=-1, y=2 * self.settings.map.tile, x=2 * self.settings.map.tile)
-        chunked.set_close(maps.close)
-        return chunked
+        if not chunked:
+            return maps
+        tiled = maps.chunk(time=-1, y=2 * self.settings.map.tile, x=2 * self.settings.map.tile)
+        tiled.set_close(maps.close)
+        return tiled
 
     def _table(self, name: str) -> pd.DataFrame:
         path = self._file(name)

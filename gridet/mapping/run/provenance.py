@@ -38,8 +38,11 @@ RASTER_SIDECARS = (".prj", ".tfw", ".wld", ".hdr")
 
 def provenance(inputs: Inputs) -> dict[str, Any]:
     """The part of run.json that is known before the work starts."""
+    readings = inputs.weather.stations
     config, months = inputs.config, inputs.period.months
-    changes, stations = (in_years(table, config.years) for table in (inputs.weather.changes, inputs.monthly))
+    changes, stations = (
+        in_years(table, config.years) for table in (inputs.weather.prepared.changes, inputs.monthly)
+    )
     counts = changes.groupby(["variable", "action"], observed=True).size()
     return {
         "format_version": FORMAT_VERSION,
@@ -59,18 +62,21 @@ def provenance(inputs: Inputs) -> dict[str, Any]:
         "versions": {"gridet": __version__, "python": platform.python_version()}
         | {name: version(name) for name in PACKAGES},
         "used": {
-            "stations": int(stations["station"].nunique()),
-            "station_step": inputs.readings.step,
+            "stations": int(stations["station"].nunique()) if readings else 0,
+            "weather": "stations" if not config.gridded_weather else "blend" if readings else "grid",
+            "station_step": readings.step if readings else "month",
             "cells": int(inputs.grid.inside.sum()),
             "months": len(months),
             "first_month": f"{months[0]:%Y-%m}",
             "last_month": f"{months[-1]:%Y-%m}",
             "ndvi": KINDS[kind_of(inputs.layers["ndvi"])],
-            "rain": "the given grid" if config.rain else "interpolated from the stations",
+            "rain": "the given grid"
+            if config.rain or config.gridded_weather
+            else "interpolated from the stations",
             "crs": inputs.grid.crs.name,
         },
         "baseline": inputs.period.facts(),
-        "estimated": inputs.weather.estimated,
+        "estimated": inputs.weather.prepared.estimated,
         "changes": [
             {"variable": key[0], "action": key[1], "count": int(count)} for key, count in counts.items()
         ],
@@ -94,7 +100,8 @@ def write_record(record: dict[str, Any], path: Path) -> None:
 def input_files(inputs: Inputs) -> Iterator[tuple[str, Path]]:
     """Each file that the run reads, with its role."""
     config = inputs.config
-    yield from (("stations", path) for path in inputs.readings.files)
+    if inputs.weather.stations:
+        yield from (("stations", path) for path in inputs.weather.stations.files)
     for role in (role for role in INPUT_KEYS if role != "stations" and role not in config.objects):
         given = getattr(config, role)
         for path in given if isinstance(given, tuple) else filter(None, [given]):

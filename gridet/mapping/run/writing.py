@@ -5,10 +5,11 @@ from pathlib import Path
 
 import shapely
 
-from gridet.mapping.run.baseline_file import baseline_dataset
+from gridet.mapping.run.baseline_file import baseline_dataset, weather_dataset
 from gridet.mapping.run.means import Means
 from gridet.mapping.run.opening import Run
 from gridet.mapping.run.provenance import write_record
+from gridet.mapping.weather.blend import Blend
 from gridet.output.netcdf import write_netcdf
 from gridet.output.tables import write_csv
 from gridet.parallel import execution
@@ -30,6 +31,8 @@ def write_run(run: Run, folder: Path) -> None:
     with execution(scheduler=config.scheduler if config.format == "zarr" else None):
         write_netcdf(run.dataset, folder / config.maps_file("et"))
     write_netcdf(baseline_dataset(run.baseline, run.cell_baseline), folder / "baseline.nc")
+    if isinstance(run.baseline.weather, Blend):
+        write_netcdf(weather_dataset(run.baseline.weather), folder / "weather.nc")
     means = Means.of(run.dataset)
     means.write_geotiffs(folder / "geotiff")
     write_csv(run.stations, folder / "stations.csv", step="month", decimals=DECIMALS)

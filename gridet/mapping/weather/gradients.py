@@ -22,6 +22,18 @@ RAIN_DRIFT_VARIANCE = 1.0  # per km², in units of the sill
 MEAN_VARIANCE = 10.0
 RAIN_FLOOR = 1.0  # mm a month; keeps the logarithm finite in deserts
 
+# How the logarithm of rain rises with height where nothing shows it: a km, and for at most so many km.
+RAIN_GRADIENT, MOST_RISE_KM = 0.4, 2.0
+
+
+def rise_of_rain(metres: np.ndarray) -> np.ndarray:
+    """The factor on rain that much higher up.
+
+    >>> rise_of_rain(np.array([0, 1000, 5000])).round(2)
+    array([1.  , 1.49, 2.23], dtype=float32)
+    """
+    return np.exp(RAIN_GRADIENT * np.clip(metres / 1000, -MOST_RISE_KM, MOST_RISE_KM)).astype(np.float32)
+
 
 class Gradients(NamedTuple):
     """Without `lapse` and `rain_normals`, interpolation ignores height."""
@@ -72,6 +84,11 @@ class RainNormal:
         left_out = np.full(len(normals), np.nan, np.float32)
         left_out[known] = np.exp(np.clip(logs - coefficients / np.diag(precision), *limits))
         return cls(positions, heights, coefficients, logs.mean(), limits, left_out)
+
+    @property
+    def drift(self) -> float:
+        """How the stations' own logarithms rise with height, a km."""
+        return float(RAIN_DRIFT_VARIANCE * (self.heights - self.heights.mean()) @ self.coefficients)
 
     def at(self, places: Places) -> np.ndarray:
         # The drift is not carried beyond the heights that stations have seen.

@@ -35,7 +35,8 @@ class WeatherSource(Protocol):
         """The station table's variables in its units, with wind at 2 m, and where the rain came from.
 
         `distance` is the km to the nearest measurement of rain. `filled` and `reanalysis` are the shares of
-        the rain that were not measured. Rain is NaN where none was measured within reach.
+        the rain that were not measured. Rain is NaN where none was measured within reach. `precip_doubt` is
+        the 90% half-width of the logarithm of mean rain.
         """
 
     def during(self, steps: slice) -> Self:

@@ -22,6 +22,10 @@ MORE_FIGURES = {
 
 
 def validate_section(folder: Path) -> Section:
+    balance = _balance_notes(folder)
+    if not (folder / "scores.csv").exists() and not (folder / "held_out.png").exists():
+        finding = "The run has no stations, so its gridded weather could not be tested against any."
+        return Section(finding, balance, figures(folder, MAIN_FIGURES), figures(folder, MORE_FIGURES))
     scores = read_csv(folder / "scores.csv")
     held_out = scores.iloc[0]
     finding = (
@@ -33,12 +37,7 @@ def validate_section(folder: Path) -> Section:
         "Each series was held out and predicted from the others. The reference is the station model, so the "
         "model's own error against measured ET comes on top of this."
     ]
-    if (folder / "balance.csv").exists():
-        balance = read_csv(folder / "balance.csv")
-        notes.append(
-            f"Over {len(balance)} years the basin's ET is {number(balance['et'].mean())} mm a year, and its "
-            f"rain minus runoff {number(balance['rain_minus_runoff'].mean())} mm."
-        )
+    notes += balance
     columns: Columns = {name: SCORE_COLUMNS[name] for name in ("rmse", "mae", "bias", "r2", "months")}
     caption = (
         "In mm a month. Believe the first row: a random split shows only that the forest can imitate a "
@@ -60,6 +59,23 @@ def validate_section(folder: Path) -> Section:
             {"variable": ("Variable", lambda name: capital(variable(name))), **columns},
         ),
     ]
+    if (folder / "sources.csv").exists():
+        sources: Columns = {
+            name: (capital(name), SCORE_COLUMNS["rmse"][1]) for name in ("blend", "grid", "stations")
+        }
+        caption = "RMSE at series held out, of the grid as the others correct it, and of each alone."
+        named: Columns = {"variable": ("Variable", lambda name: capital(variable(name)))}
+        more.insert(0, Table.of(read_csv(folder / "sources.csv"), caption, {**named, **sources}))
     return Section(
         finding, notes, [table, *figures(folder, MAIN_FIGURES)], more + figures(folder, MORE_FIGURES)
     )
+
+
+def _balance_notes(folder: Path) -> list[str]:
+    if not (folder / "balance.csv").exists():
+        return []
+    balance = read_csv(folder / "balance.csv")
+    return [
+        f"Over {len(balance)} years the basin's ET is {number(balance['et'].mean())} mm a year, and its "
+        f"rain minus runoff {number(balance['rain_minus_runoff'].mean())} mm."
+    ]

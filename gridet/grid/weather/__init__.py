@@ -1,0 +1,1 @@
+"""Gridded weather, read as months."""

@@ -1,0 +1,143 @@
+"""One quantity through time, from however many files, in gridet's units and on one window."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from gridet.disk import batches
+from gridet.errors import InputError
+from gridet.grid.rasters.opening import describe
+from gridet.grid.rasters.source import Source
+from gridet.units import Conversion, UnitError, conversion, parse_water_unit
+
+HOUR, DAY = np.timedelta64(1, "h"), np.timedelta64(1, "D")
+GRAVITY = 9.80665
+# The variable of gridet's vocabulary whose units a quantity takes.
+_UNITS_OF = {"wind_east": "wind", "wind_north": "wind", "cloud": "rh"}
+
+# Some layers of a source, as (layer, y, x) on the common window.
+Reader = Callable[[Source, Sequence[int]], np.ndarray]
+
+
+@dataclass(frozen=True)
+class Series:
+    """Step i, at `times[i]`, is layer `layers[i]` of source `owners[i]`."""
+
+    quantity: str
+    sources: Sequence[Source]
+    times: np.ndarray
+    owners: np.ndarray
+    layers: np.ndarray
+
+    @classmethod
+    def of(cls, quantity: str, sources: Sequence[Source]) -> Self:
+        for source in sources:
+            if source.times is None:
+                raise InputError(f"{source.name}: '{source.variable}' has no dates. Give it a time axis.")
+        stamps = np.concatenate([np.asarray(source.times) for source in sources])
+        times, firsts = np.unique(stamps, return_index=True)
+        if len(times) < len(stamps) and len({(one.variable, one.geometry.key) for one in sources}) > 1:
+            raise InputError(
+                f"{describe(sources)} give {quantity} twice for the same dates, under other names or on "
+                "other grids. Give one product, with files that each cover the whole region."
+            )
+        counts = [len(source.labels) for source in sources]
+        owners, layers = np.repeat(range(len(counts)), counts), np.concatenate(list(map(np.arange, counts)))
+        return cls(quantity, sources, times, owners[firsts], layers[firsts])
+
+    @cached_property
+    def step_days(self) -> float:
+        """The usual length of a step. A lone layer is a month."""
+        gaps = np.diff(self.times) / DAY
+        days = float(np.median(gaps)) if len(gaps) else 30.0
+        if 1.1 < days < 27 or days > 32:
+            raise InputError(
+                f"{describe(self.sources)} has {self.quantity} every {days:g} days. "
+                "Give hours, days or months."
+            )
+        return days
+
+    @property
+    def monthly(self) -> bool:
+        return self.step_days > 2
+
+    @cached_property
+    def is_amount(self) -> bool:
+        """Whether a value is what gathered over a time, as mm or J m-2, and no rate."""
+        unit = str(self.sources[0].attrs.get("units"))
+        if self.quantity == "precip":
+            return (parse_water_unit(unit) or (0, 1))[1] is None
+        return self.quantity == "radiation" and bool(re.fullmatch(r"(?i)[km]?j\W*c?m\W*2", unit))
+
+    @cached_property
+    def periods(self) -> np.ndarray:
+        """The day or month of each step. An amount of hours is stamped at its end."""
+        stamps = self.times - np.timedelta64(int(self.is_amount and self.step_days < 0.9), "s")
+        return stamps.astype("datetime64[M]" if self.monthly else "datetime64[D]")
+
+    def in_batches(self, pixels: int) -> Iterator[slice]:
+        """Runs of steps that fit in memory, each of whole days."""
+        starts = np.r_[np.unique(self.periods, return_index=True)[1], len(self.times)]
+        for part in batches(len(starts) - 1, pixels * max(round(1 / self.step_days), 1)):
+            yield slice(starts[part.start], starts[part.stop])
+
+    def read(self, steps: slice, reader: Reader) -> np.ndarray:
+        """(step, y, x). Rain is in mm and radiation in MJ m-2, a day or, if `is_amount`, as stored."""
+        owners, layers = self.owners[steps], self.layers[steps]
+        parts = []
+        for run in np.split(np.arange(len(owners)), np.flatnonzero(np.diff(owners)) + 1):
+            source = self.sources[owners[run[0]]]
+            change = unit_change(self.quantity, source, self.is_amount)
+            parts.append(
+                reader(source, layers[run].tolist()) * np.float32(change.scale) + np.float32(change.offset)
+            )
+        return np.concatenate(parts)
+
+    def daily_rates(self, steps: slice, values: np.ndarray) -> np.ndarray:
+        """The amounts of `steps` as rates a day, so that their mean is that of the period."""
+        attrs, times = self.sources[0].attrs, self.times[steps]
+        from_grib = "GRIB_stepType" in attrs or self.sources[0].variable in ("tp", "ssrd")
+        if self.monthly:
+            # ERA5's monthly files hold the amount of a mean day.
+            days = pd.DatetimeIndex(times).days_in_month.to_numpy(np.float32)[:, None, None]
+            return values if from_grib and "/mo" not in str(attrs.get("units")) else values / days
+        if self.step_days > 0.9:
+            return values
+        same_day = self.periods[steps][1:] == self.periods[steps][:-1]
+        rises = np.diff(values, axis=0)[same_day]
+        if from_grib and not (rises < -1e-3 * np.nanmax(values, initial=0) - 1e-4).any():
+            # ERA5-Land adds up from midnight, so a day's last step holds its total.
+            last = np.r_[np.flatnonzero(~same_day), len(values) - 1][np.r_[0, np.cumsum(~same_day)]]
+            whole = (times[last] - self.periods[steps]) / HOUR >= 23
+            return np.where(whole[:, None, None], values[last], np.nan)
+        # ERA5's amounts are each of one hour, whichever hours were downloaded.
+        return values * np.float32(24 if from_grib else 1 / self.step_days)
+
+
+def unit_change(quantity: str, source: Source, is_amount: bool = False) -> Conversion:
+    """From the source's unit to gridet's."""
+    unit = str(source.attrs.get("units") or "")
+    try:
+        if not unit and quantity != "specific_humidity":
+            raise UnitError(unit)
+        if quantity == "precip":
+            if (water := parse_water_unit(unit)) is None:
+                raise UnitError(unit)
+            return Conversion(water[0] / (water[1] or 1))
+        if quantity == "specific_humidity":
+            return Conversion(1e-3 if unit.startswith("g") else 1)
+        if quantity == "elevation" and re.search(r"s\W*2", unit):  # a geopotential
+            return Conversion(1 / GRAVITY)
+        unit = {"percentage": "%", "(0 - 1)": "1"}.get(unit, unit).replace("**", "")
+        return conversion(f"{unit} day-1" if is_amount else unit, _UNITS_OF.get(quantity, quantity))
+    except UnitError:
+        given = f"is in '{unit}', which is no unit of {quantity}" if unit else "has no unit"
+        raise InputError(
+            f"{source.name}: '{source.variable}' {given}. State it with --weather-unit {quantity}=UNIT, or "
+            f"name another variable with --weather-variable {quantity}=NAME."
+        ) from None
