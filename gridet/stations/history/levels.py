@@ -95,7 +95,8 @@ class Levels:
         # A rain shadow may have a seventh of its neighbours' rain, if one that is near is dry too.
         near = np.where(self._neighbours.km < SHADOW_KM, self._neighbours.each(self.level), np.nan)
         shadow = self.level > np.fmin.reduce(near, initial=np.inf) - np.log(2.6)
-        return np.where(shadow, np.log(7), self._scale.alike), np.log(above)
+        drought = 1 + 4 / self.typical.sum(axis=1).clip(1)  # a short record may be one dry year
+        return np.where(shadow, np.log(7), self._scale.alike) * drought, np.log(above)
 
     def _contradict(self, level: np.ndarray, below: np.ndarray | float, above: np.ndarray | float) -> None:
         # Stations that are far apart, or at other heights, may differ more.
