@@ -8,10 +8,10 @@ import shapely
 import xarray as xr
 from geopandas import GeoDataFrame
 
-from gridet.analysis.extraction.rows import Convert, feature_names, refuse_too_many, row_labels, window_span
+from gridet.analysis.extraction.rows import Convert, refuse_too_many, row_labels, window_span
 from gridet.errors import InputError
 from gridet.grid.geometry import Geometry
-from gridet.grid.vectors.features import is_vector, read_features
+from gridet.grid.vectors.features import feature_names, is_vector, read_features
 from gridet.tables.settings import TableSettings
 from gridet.tables.sites import read_places
 

@@ -5,19 +5,18 @@ from pathlib import Path
 
 import pandas as pd
 import xarray as xr
-from geopandas import GeoDataFrame
 
 from gridet.analysis.depths import is_total, is_water, to_depths, to_months, within_years
+from gridet.analysis.extraction.areas import VOLUME, over_zones
 from gridet.analysis.extraction.series import at_points, named_points
-from gridet.analysis.extraction.zones import VOLUME, named_zones, over_zones
 from gridet.analysis.omissions import omissions, spans
 from gridet.analysis.periods import LEAST_STATED_COVER, MOST_FILLED, annual_totals, find_filled, too_filled
+from gridet.analysis.zones import Zones, ZoneSource, zones_on
 from gridet.errors import InputError
 from gridet.grid import RasterSettings, open_stack, step_of
 from gridet.grid.geometry import Geometry
 from gridet.grid.rasters.opening import Rasters
 from gridet.grid.rasters.quantities import ET_NAMES
-from gridet.grid.vectors.features import Vectors
 from gridet.tables.settings import TableSettings
 from gridet.timesteps import Step
 from gridet.wording import listing
@@ -29,7 +28,7 @@ def extract(
     stack: Rasters,
     *,
     points: Path | str | pd.DataFrame | None = None,
-    zones: Vectors | None = None,
+    zones: ZoneSource | None = None,
     name_field: str | None = None,
     select: str | None = None,
     annual: bool = False,
@@ -52,10 +51,11 @@ def extract(
         raise InputError("Give either --points or --zones.")
     first, *others = [within_years(each, years) for each in _open_each(stack, settings)]
     table = table or TableSettings()
+    places: pd.DataFrame | Zones
     if points is not None:
         places = named_points(points, select, name_field, table)
     else:
-        places = named_zones(zones, select, name_field, table.encoding)
+        places = zones_on(first, zones, name_field=name_field, select=select, encoding=table.encoding)
     frame, notes = _measured_rows(stack, first, places, annual, most_filled)
     if frame[first.name].isna().all():
         raise InputError(
@@ -89,7 +89,7 @@ def _open_each(source: Rasters, settings: RasterSettings | None) -> list[xr.Data
 
 
 def _measured_rows(
-    source: Rasters, stack: xr.DataArray, places: pd.DataFrame, annual: bool, most_filled: float
+    source: Rasters, stack: xr.DataArray, places: pd.DataFrame | Zones, annual: bool, most_filled: float
 ) -> tuple[pd.DataFrame, list[str]]:
     """One stack's rows, empty where they would pass a part or a fill off as the whole; and notes."""
     rows = _rows(stack, places, annual, is_total(stack))
@@ -103,9 +103,9 @@ def _measured_rows(
     return rows, notes + _dates_without_data(rows, known, dropped, step, most_filled)
 
 
-def _rows(stack: xr.DataArray, places: pd.DataFrame, annual: bool, total: bool) -> pd.DataFrame:
+def _rows(stack: xr.DataArray, places: pd.DataFrame | Zones, annual: bool, total: bool) -> pd.DataFrame:
     convert = partial(_converted, annual, total)
-    if isinstance(places, GeoDataFrame):
+    if isinstance(places, Zones):
         return over_zones(stack, places, convert, volumes=total and is_water(stack))
     return at_points(stack, places, convert)
 

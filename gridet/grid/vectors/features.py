@@ -57,6 +57,24 @@ def attribute(features: GeoDataFrame, field: str, name: str) -> pd.Series:
     return features[fields[field.lower()]]
 
 
+def feature_names(layer: GeoDataFrame, field: str | None) -> pd.Series:
+    """The stated attribute, else the likeliest one that tells the features apart, else their numbers."""
+    if field is not None:
+        return attribute(layer, field, "The layer").convert_dtypes().astype("str").fillna("unnamed")
+    fields = {str(name).lower(): name for name in layer.columns if name != layer.geometry.name}
+    ranked = sorted(
+        fields, key=lambda key: (key != "name", "name" not in key, layer[fields[key]].dtype.kind != "O")
+    )
+    for key in ranked:
+        column = layer[fields[key]]
+        telling = column.dtype.kind == "O" or (
+            column.dtype.kind == "i" and key.endswith(("id", "code", "zone"))
+        )
+        if telling and column.notna().all() and column.astype("str").is_unique:
+            return column.astype("str")
+    return pd.Series(np.arange(1, len(layer) + 1), layer.index).astype("str")
+
+
 def is_vector(source: Any) -> bool:
     """Whether a path or an object holds features, rather than a raster or a table."""
     if not isinstance(source, str | Path):
