@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from gridet_cli.options import execution_options, out_option, result_folder
-from gridet_cli.stack_options import figures_option, raster_options, raster_settings
+from gridet_cli.options import execution_options, figures_option, out_option, result_folder
+from gridet_cli.stack_options import raster_options, raster_settings
 from gridet_cli.table_options import table_options_but_variable, table_values
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from gridet_cli.options import EXISTING, execution_options, out_option, result_folder
+from gridet_cli.options import EXISTING, execution_options, figures_option, out_option, result_folder
 from gridet_cli.printing import wrapped
 
 COUNT = click.IntRange(1)
@@ -24,9 +24,10 @@ COUNT = click.IntRange(1)
 @click.option(
     "--map-trees", type=COUNT, default=100, show_default=True, help="The most trees that the maps use."
 )
+@figures_option
 @execution_options
 @out_option("explain")
-def command(run: Path, out: Path | None, **options: Any) -> None:
+def command(run: Path, out: Path | None, figures: str | None, **options: Any) -> None:
     """Rank and map the drivers of ET with exact SHAP.
 
     RUN is a folder that `gridet simulate` wrote. SHAP explains the model, not nature.
@@ -43,7 +44,7 @@ def command(run: Path, out: Path | None, **options: Any) -> None:
     opened, folder = Run.open(run), result_folder(out, run, "explain")
     with publish(folder, "explain", MAIN_FILES) as stage:
         explained = explain_run(opened, **options)
-        write_explained(explained, stage)
+        write_explained(explained, stage, figures)
 
     click.echo(f"Drivers of ET in {explained.title}, by mean absolute SHAP value")
     click.echo(f"  {'':<12}{'mm a month':>10}{'share':>7}{'share with the seasons taken out':>34}")
@@ -54,4 +55,4 @@ def command(run: Path, out: Path | None, **options: Any) -> None:
     said = ["Effects change sign at " + ", ".join(f"{name} {rough(at)}" for name, at in main.items()) + "."]
     for note in [*said * bool(len(main)), *explained.notes]:
         click.echo(wrapped(note, "", 0))
-    click.echo(f"Written to {folder}: shap.csv, drivers.csv, features.csv, maps and figures")
+    click.echo(f"Written to {folder}: shap.csv, drivers.csv, features.csv and more")

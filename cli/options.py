@@ -58,6 +58,14 @@ execution_options = combine(
     workers_option,
     click.option("--scheduler", metavar="URL", help="Run on the dask cluster at this address."),
 )
+figures_option = click.option(
+    "--figures",
+    type=click.Choice(["png", "pdf", "svg", "none"]),
+    default="png",
+    show_default=True,
+    callback=lambda context, option, kind: None if kind == "none" else kind,
+    help="The format of the figures, which have 300 dpi and a journal's widths.",
+)
 
 
 def out_option(command: str) -> Decorator:

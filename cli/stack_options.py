@@ -56,11 +56,3 @@ most_filled_option = click.option(
     show_default=True,
     help="Leave out a run's periods in which over this share of the rain was filled.",
 )
-figures_option = click.option(
-    "--figures",
-    type=click.Choice(["png", "pdf", "svg", "none"]),
-    default="png",
-    show_default=True,
-    callback=lambda context, option, kind: None if kind == "none" else kind,
-    help="The format of the figures.",
-)

@@ -5,9 +5,8 @@ from typing import Any
 
 import click
 
-from gridet_cli.options import execution_options, out_option, result_folder
+from gridet_cli.options import execution_options, figures_option, out_option, result_folder
 from gridet_cli.stack_options import (
-    figures_option,
     most_filled_option,
     raster_options,
     raster_settings,

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from gridet_cli.options import EXISTING, out_option, result_folder, workers_option
+from gridet_cli.options import EXISTING, figures_option, out_option, result_folder, workers_option
 from gridet_cli.table_options import table_options, table_values
 
 
@@ -18,9 +18,10 @@ from gridet_cli.table_options import table_options, table_values
     "--runoff", type=EXISTING, help="A table of date or year, with runoff (mm) or discharge (m3/s)."
 )
 @click.option("--basin", type=EXISTING, help="The polygon that the runoff drains. Default: the whole region.")
+@figures_option
 @workers_option
 @table_options
-def command(run: Path, out: Path | None, workers: int | None, **options: Any) -> None:
+def command(run: Path, out: Path | None, figures: str | None, workers: int | None, **options: Any) -> None:
     """Score RUN where it has no station, beside the paper's random split and two forest-free baselines.
 
     The table options describe the --runoff file.
@@ -40,7 +41,8 @@ def command(run: Path, out: Path | None, workers: int | None, **options: Any) ->
         tables = validate(run, table=table, **options)
         for name, frame in tables.items():
             write_csv(frame, stage / f"{name}.csv", step="month", decimals=4)
-        write_figures(tables, stage)
+        if figures:
+            write_figures(tables, stage, figures)
     if "scores" in tables:
         _print_scores(tables, bool(Run.open(run).settings.saved_forest))
     else:

@@ -20,13 +20,14 @@ DECIMALS = 5
 MAIN_FILES = ("shap.csv", "drivers.csv", "features.csv", "drivers.nc", "explain.json")
 
 
-def write_explained(explained: Explained, folder: Path | str) -> None:
-    """Write the tables, maps and figures into `folder`."""
+def write_explained(explained: Explained, folder: Path | str, figures: str | None = "png") -> None:
+    """Write the tables, maps and figures into `folder`. `figures` is their format, or None for none."""
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     _write_tables(explained, folder)
     _write_maps(explained, folder)
-    _write_figures(explained, folder)
+    if figures:
+        _write_figures(explained, folder, figures)
 
 
 def _write_tables(explained: Explained, folder: Path) -> None:
@@ -71,19 +72,19 @@ def _write_maps(explained: Explained, folder: Path) -> None:
         write_geotiff(maps[name], folder / f"{name}.tif", plots.leading_style(maps, name))
 
 
-def _write_figures(explained: Explained, folder: Path) -> None:
+def _write_figures(explained: Explained, folder: Path, kind: str) -> None:
     title = f"Drivers of ET in {explained.title}"
     if explained.fidelity is not None:
         own = f"Features of the forest for {explained.title}"
-        plots.plot_ranking(explained.forest, own, folder / "forest_ranking.png")
-        plots.plot_beeswarm(explained.forest, own, folder / "forest_beeswarm.png")
+        plots.plot_ranking(explained.forest, own, folder / f"forest_ranking.{kind}")
+        plots.plot_beeswarm(explained.forest, own, folder / f"forest_beeswarm.{kind}")
         title += f" (imitation of the map, R² {explained.fidelity['r2']:.2f})"
-    plots.plot_ranking(explained.raw, title, folder / "ranking.png")
-    plots.plot_beeswarm(explained.raw, title, folder / "beeswarm.png")
-    plots.plot_dependence(explained.raw, title, "SHAP value", folder / "dependence.png")
-    plots.plot_dependence(explained.main_effects, title, "Main effect", folder / "main_effects.png")
+    plots.plot_ranking(explained.raw, title, folder / f"ranking.{kind}")
+    plots.plot_beeswarm(explained.raw, title, folder / f"beeswarm.{kind}")
+    plots.plot_dependence(explained.raw, title, "SHAP value", folder / f"dependence.{kind}")
+    plots.plot_dependence(explained.main_effects, title, "Main effect", folder / f"main_effects.{kind}")
     months = f"over {len(explained.maps.attrs['months'].split())} months"
     plots.plot_contributions(
-        explained.maps, f"{title}\nMean contribution {months}", folder / "contributions.png"
+        explained.maps, f"{title}\nMean contribution {months}", folder / f"contributions.{kind}"
     )
-    plots.plot_leading(explained.maps, f"{title}\nMeans {months}", folder / "leading_driver.png")
+    plots.plot_leading(explained.maps, f"{title}\nMeans {months}", folder / f"leading_driver.{kind}")

@@ -11,7 +11,7 @@ import xarray as xr
 from gridet.explain.drivers import label
 from gridet.explain.effects import importance
 from gridet.explain.maps import LEADERS
-from gridet.output.figures import DPI, INK, draw_map, new_figure, save_figure
+from gridet.output.figures import DPI, INK, draw_map, journal_size, new_figure, save_figure
 from gridet.output.styles import CATEGORIES, Classes, Diverging
 from gridet.report.wording import rough
 
@@ -129,7 +129,7 @@ def _pyplot_figure(
 
     with pyplot.ioff():
         figure, axes = pyplot.subplots(
-            rows, columns, figsize=size, dpi=DPI, layout="constrained", squeeze=False
+            rows, columns, figsize=journal_size(size), dpi=DPI, layout="constrained", squeeze=False
         )
     try:
         yield axes.ravel()

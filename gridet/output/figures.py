@@ -1,4 +1,8 @@
-"""The house style for figures. Nothing here touches pyplot or matplotlib's global settings."""
+"""The house style for figures: a journal's widths and lettering, at 300 dpi.
+
+Make a figure with `new_figure`, leave its font sizes alone, and save it with `save_figure`. Nothing here
+touches pyplot or changes matplotlib's global settings.
+"""
 
 import warnings
 from pathlib import Path
@@ -6,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap, ListedColormap, Normalize
@@ -21,7 +26,13 @@ from gridet.grid.georeference import north_up, placement
 from gridet.output.styles import CATEGORIES, INK, Classes, Sequential, Style
 
 FAINT = "#d9d9d9"
-DPI = 130
+DPI = 300
+# 90, 140 and 190 mm, in inches.
+ONE_COLUMN, COLUMN_AND_A_HALF, TWO_COLUMNS = WIDTHS = tuple(mm / 25.4 for mm in (90, 140, 190))
+TEXT_POINTS, TITLE_POINTS = 7, 8
+# A page cannot show a PDF, so a vector figure leaves a picture of itself in this folder, for the report.
+PREVIEWS = "previews"
+SCREEN_DPI = 200
 # matplotlib's own font has no Chinese, and it takes missing letters from whichever of these is installed.
 CHINESE_FONTS = {"Microsoft YaHei", "PingFang SC", "Heiti TC", "Noto Sans CJK SC", "WenQuanYi Micro Hei"}
 
@@ -30,6 +41,7 @@ class PlainFigure(Figure):
     """A figure whose text is never markup, whether it is saved or shown in a notebook."""
 
     def draw(self, renderer: Any) -> None:
+        _set_lettering(self)
         _show_text_as_typed(self)
         super().draw(renderer)
 
@@ -37,19 +49,28 @@ class PlainFigure(Figure):
 def new_figure(
     rows: int = 1, columns: int = 1, size: tuple[float, float] | None = None, **options: Any
 ) -> tuple[Figure, Any]:
-    """A figure and its axes, as from `Figure.subplots`, which takes `options`. `size` is in inches."""
-    figure = PlainFigure(
-        size or (2 + 4.5 * columns, 1 + 3.4 * rows), DPI, layout="constrained", facecolor="white"
-    )
+    """A figure and its axes, as from `Figure.subplots`, which takes `options`.
+
+    `size` is in inches, and is scaled to the nearest of `WIDTHS`.
+    """
+    size = size or (COLUMN_AND_A_HALF if columns == 1 else TWO_COLUMNS, 0.6 + 2.4 * rows)
+    figure = PlainFigure(journal_size(size), DPI, layout="constrained", facecolor="white")
     axes = figure.subplots(rows, columns, **options)
     for ax in figure.axes:
         ax.set_prop_cycle(color=CATEGORIES)
         ax.spines[["top", "right"]].set_visible(False)
         ax.spines[["left", "bottom"]].set_color(INK)
-        ax.tick_params(colors=INK, labelsize=9)
+        ax.spines[:].set_linewidth(0.6)
+        ax.tick_params(colors=INK, labelsize=TEXT_POINTS, width=0.6, length=2.5)
         ax.grid(axis="y", color=FAINT, linewidth=0.6)
         ax.set_axisbelow(True)
     return figure, axes
+
+
+def journal_size(size: tuple[float, float]) -> tuple[float, float]:
+    """The same shape at the nearest of a journal's widths, in inches."""
+    width = min(WIDTHS, key=lambda width: abs(width - size[0]))
+    return width, size[1] * width / size[0]
 
 
 def draw_map(
@@ -75,7 +96,14 @@ def draw_map(
         image = ax.imshow(ranks, cmap=ListedColormap(colours), vmin=-0.5, vmax=len(keys) - 0.5, **place)
         if legend:
             patches = [Patch(facecolor=colour, edgecolor=INK, linewidth=0.4) for colour in colours]
-            ax.legend(patches, labels, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize=9)
+            ax.legend(
+                patches,
+                labels,
+                loc="center left",
+                bbox_to_anchor=(1, 0.5),
+                frameon=False,
+                fontsize=TEXT_POINTS,
+            )
     else:
         stops, colours = zip(*style.stops(), strict=True)
         ramp = LinearSegmentedColormap.from_list(style.ramp, colours)
@@ -84,25 +112,46 @@ def draw_map(
             beyond = (values < stops[0]).any() + 2 * (values > stops[-1]).any()
             ends = ("neither", "min", "max", "both")[beyond]
             bar = ax.figure.colorbar(image, ax.inset_axes((1.03, 0.08, 0.04, 0.84)), extend=ends)
-            bar.set_label(style.unit or array.attrs.get("units", ""), size=9, color=INK)
-            bar.ax.tick_params(colors=INK, labelsize=9)
+            bar.set_label(style.unit or array.attrs.get("units", ""), color=INK)
+            bar.ax.tick_params(colors=INK, labelsize=TEXT_POINTS)
             bar.ax.spines[:].set_visible(False)
     _draw_outline(ax, np.isfinite(values), transform)
     _draw_graticule(ax, crs, (west, south, east, north))
-    ax.set_title(title, loc="left", fontsize=11, color=INK)
+    ax.set_title(title, loc="left", color=INK)
     return image
 
 
 def save_figure(figure: Figure, path: Path | str) -> Path:
-    """Save in the format that the suffix names, with all text as it was typed."""
+    """Save in the format that the suffix names (png, pdf or svg), with all text as it was typed."""
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
+    _set_lettering(figure)
     _show_text_as_typed(figure)
     options: dict[str, Any] = {"pil_kwargs": {"compress_level": 3}} if path.suffix == ".png" else {}
-    with warnings.catch_warnings():
+    # Journals refuse matplotlib's default Type 3 fonts.
+    with warnings.catch_warnings(), rc_context({"pdf.fonttype": 42}):
         warnings.filterwarnings("ignore", "Glyph .* missing from", UserWarning)  # a box stands in its place
-        figure.savefig(path, **options)
+        figure.savefig(path, dpi=DPI, **options)
+        if path.suffix != ".png":
+            preview_of(path).parent.mkdir(exist_ok=True)
+            figure.savefig(preview_of(path), dpi=SCREEN_DPI)
     return path
+
+
+def preview_of(path: Path) -> Path:
+    """Where the picture of a vector figure lies."""
+    return path.parent / PREVIEWS / f"{path.stem}.webp"
+
+
+def _set_lettering(figure: Figure) -> None:
+    """No text is larger than a journal prints it, whichever library drew it."""
+    titles = set(figure.texts)
+    for ax in figure.axes:
+        titles.update(
+            child for child in ax.get_children() if isinstance(child, Text) and child not in ax.texts
+        )
+    for text in figure.findobj(Text):
+        text.set_fontsize(min(float(text.get_fontsize()), TITLE_POINTS if text in titles else TEXT_POINTS))
 
 
 def _show_text_as_typed(figure: Figure) -> None:
@@ -153,4 +202,4 @@ def _draw_graticule(ax: Axes, crs: Any, bounds: tuple[float, float, float, float
                     )
     ax.set_xticks(list(ticks[0]), list(ticks[0].values()))
     ax.set_yticks(list(ticks[1]), list(ticks[1].values()))
-    ax.tick_params(length=0, labelsize=8)
+    ax.tick_params(length=0, labelsize=TEXT_POINTS)

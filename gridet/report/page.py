@@ -1,7 +1,6 @@
 """report.html and project.qgs."""
 
 import os
-import struct
 from functools import cache
 from pathlib import Path
 from xml.etree import ElementTree
@@ -67,7 +66,7 @@ def write_report(run: Run, folder: Path) -> list[Analysis]:
         if analysis.state == "current":
             try:
                 sections[analysis] = SECTIONS[analysis.name](run.folder / analysis.name)
-            except (OSError, ValueError, LookupError, AttributeError, struct.error):
+            except (OSError, ValueError, LookupError, AttributeError):
                 analysis = Analysis(analysis.name, "unreadable")
         analyses.append(analysis)
     with run.dataset:
@@ -126,6 +125,7 @@ def _template() -> jinja2.Template:
         wording.percent,
         wording.p_phrase,
         wording.month,
+        wording.file_name,
     ):
         environment.filters[write.__name__] = write
     return environment.get_template(PAGE)

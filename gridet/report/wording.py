@@ -2,6 +2,7 @@
 
 import calendar
 import math
+import re
 from collections.abc import Iterable
 
 SIGNIFICANT = 0.05
@@ -68,6 +69,11 @@ def month(text: str) -> str:
 
 def variable(name: str) -> str:
     return VARIABLE_NAMES.get(name, name)
+
+
+def file_name(caption: str) -> str:
+    """A caption's first words, as the name of the file that holds its numbers."""
+    return "-".join(re.findall(r"\w+", re.split(r"[.:] ", caption.lower().replace("'", ""))[0])[:8])
 
 
 def capital(text: str) -> str:

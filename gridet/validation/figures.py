@@ -8,13 +8,13 @@ from gridet.output.figures import INK, new_figure, save_figure
 from gridet.validation.holdout import METHODS
 
 
-def write_figures(tables: dict[str, pd.DataFrame], folder: Path) -> None:
+def write_figures(tables: dict[str, pd.DataFrame], folder: Path, kind: str = "png") -> None:
     if "held_out" in tables:
-        _held_out(tables["held_out"], tables["scores"].set_index("method"), folder / "held_out.png")
+        _held_out(tables["held_out"], tables["scores"].set_index("method"), folder / f"held_out.{kind}")
     if "curves" in tables:
-        _curves(tables["curves"], folder / "curves.png")
+        _curves(tables["curves"], folder / f"curves.{kind}")
     if "balance" in tables:
-        _balance(tables["balance"], folder / "balance.png")
+        _balance(tables["balance"], folder / f"balance.{kind}")
 
 
 def _held_out(months: pd.DataFrame, scores: pd.DataFrame, path: Path) -> None:

@@ -41,7 +41,8 @@ def test_it_adds_the_analyses_that_the_run_holds(cli, trend_run, read_page):
     assert "From 2011 to 2018, annual ET rose" in page.texts["trend"]
     assert f" {sen:+.2f} ".replace("-", "−") in page.texts["trend"]
     images = [base64.b64decode(attrs["src"].split(",")[1]) for tag, attrs in page.tags if tag == "img"]
-    assert (trend_run / "trend" / "maps_annual.png").read_bytes() in images
+    assert len(images) == len(list((trend_run / "trend").glob("*.png")))
+    assert all(image[8:12] == b"WEBP" for image in images)
     assert "Drivers It has not been run" in page.texts["absent"]
     assert "./trend/geotiff/sen_slope.tif" in layers(trend_run)
 

@@ -54,5 +54,5 @@ def _sentence(row: pd.Series) -> str:
 
 
 def _figures(folder: Path, kind: str) -> list:
-    stems = sorted(path.stem for path in folder.glob(f"{kind}_*.png"))[:MOST_FIGURES]
+    stems = sorted({path.stem for path in folder.glob(f"{kind}_*")})[:MOST_FIGURES]
     return figures(folder, {stem: CAPTIONS[kind].format(stem.removeprefix(f"{kind}_")) for stem in stems})

@@ -23,7 +23,7 @@ MORE_FIGURES = {
 
 def validate_section(folder: Path) -> Section:
     balance = _balance_notes(folder)
-    if not (folder / "scores.csv").exists() and not (folder / "held_out.png").exists():
+    if not (folder / "scores.csv").exists() and not (folder / "held_out.csv").exists():
         finding = "The run has no stations, so its gridded weather could not be tested against any."
         return Section(finding, balance, figures(folder, MAIN_FIGURES), figures(folder, MORE_FIGURES))
     scores = read_csv(folder / "scores.csv")

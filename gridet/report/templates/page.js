@@ -128,6 +128,13 @@ for (const box of document.querySelectorAll(".scroll")) {
   new ResizeObserver(() => box.classList.toggle("wide", box.scrollWidth > box.clientWidth + 1)).observe(box);
 }
 
+// Paper cannot be unfolded.
+addEventListener("beforeprint", () => {
+  const folded = document.querySelectorAll("details:not([open])");
+  for (const details of folded) details.open = true;
+  addEventListener("afterprint", () => folded.forEach((details) => (details.open = false)), { once: true });
+});
+
 showMaps();
 showCharts();
 showExplorer();
