@@ -9,6 +9,19 @@ Step = Literal["day", "month", "year"]
 
 _UNITS = {"day": "D", "month": "M", "year": "Y"}
 _FREQUENCIES = {"day": "D", "month": "MS", "year": "YS"}
+FEW_DATES = 3
+LEAST_GAP, FORESEEN = np.timedelta64(5 * 365, "D"), np.timedelta64(365, "D")
+
+
+def stray_dates(dates: np.ndarray) -> np.ndarray:
+    """Which dates are among a few that lie years away from all the others, as 2204 for 2004."""
+    distinct = np.sort(pd.unique(dates))
+    gaps, future = np.diff(distinct), np.datetime64("today") + FORESEEN
+    spell = np.r_[0, np.cumsum((gaps > LEAST_GAP) | ((gaps > FORESEEN) & (distinct[1:] > future)))]
+    lone = np.bincount(spell)[spell] <= FEW_DATES
+    if not lone.any() or np.sum(~lone) < 4 * lone.sum():
+        return np.zeros(len(dates), bool)
+    return np.isin(dates, distinct[lone])
 
 
 def infer_step(times: Any) -> Step | None:

@@ -13,7 +13,6 @@ from gridet.analysis.periods import leave_out_filled
 from gridet.errors import InputError
 from gridet.grid import open_stack
 from gridet.grid.rasters.opening import Rasters
-from gridet.tables.strays import stray_rows
 from gridet.timesteps import Step, period_labels
 from gridet.wording import listing
 
@@ -67,16 +66,6 @@ def spans(chosen: pd.Series, step: Step) -> str:
     labels = period_labels(pd.DatetimeIndex(chosen.index), step)
     edges = np.flatnonzero(np.diff(chosen.to_numpy(int), prepend=0, append=0)).reshape(-1, 2)
     return listing([" to ".join(dict.fromkeys([labels[start], labels[end - 1]])) for start, end in edges])
-
-
-def without_stray_dates(stack: xr.DataArray) -> xr.DataArray:
-    """Less any maps dated years away from all the others, which `attrs["notes"]` then names."""
-    dates = stack.indexes["time"]
-    stray = stray_rows(pd.DataFrame({"date": dates, "station": pd.Categorical([0] * len(dates))}))
-    if not stray.any():
-        return stack
-    note = f"Maps dated years away from all the others were left out: {listing(list(dates[stray].date))}."
-    return stack[~stray].assign_attrs(notes=[*stack.attrs.get("notes", []), note])
 
 
 def filled_notes(count: int, most_filled: float) -> list[str]:

@@ -1,26 +1,14 @@
 """Tables that gridet wrote say which months were filled. Read again, those are no measurements."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from gridet.analysis.completeness import filled_notes, reanalysis_notes
 from gridet.analysis.periods import too_filled
 from gridet.stations.origins import FILLED, REANALYSIS
-from gridet.tables.reading import Readings, Source, TableSettings, read_stations
+from gridet.tables.reading import Readings
 from gridet.tables.rows import POWER_RAIN
-
-
-def read_with_origins(
-    source: Source, settings: TableSettings | None, keep: Sequence[str], **options: Any
-) -> Readings:
-    """As `read_stations`, with the shares (0 to 1) of rain that are `filled` and `reanalysis`, if given."""
-    readings = read_stations(source, settings, keep=keep, **options)
-    if shares := [name for name in (FILLED, REANALYSIS) if name in readings.unused]:
-        return read_stations(source, settings, keep=[*keep, *shares], **options)
-    return readings
 
 
 def without_filled(readings: Readings, most_filled: float) -> Readings:

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from gridet.analysis.completeness import without_stray_dates
 from gridet.decompose.arrays import check_length, choose, component_count, component_names, map_series_blocks
 from gridet.decompose.gaps import positions, split_with_gaps, steps_a_year, too_sparse
 from gridet.errors import InputError
@@ -49,7 +48,7 @@ def decompose_stack(
     if isinstance(as_table(stack), pd.DataFrame):
         raise InputError("These are series, not maps. Give them to decompose_table.")
     chosen, settings = choose(method, gaps=gaps, **options)
-    stack = without_stray_dates(open_stack(stack, variable, raster, chunks="series"))
+    stack = open_stack(stack, variable, raster, chunks="series")
     slots = positions(stack["time"].values)
     steps = int(slots[-1]) + 1
     if too_sparse(slots):

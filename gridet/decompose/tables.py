@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gridet.analysis.completeness import filled_notes
-from gridet.analysis.measured_tables import read_with_origins, without_filled
+from gridet.analysis.measured_tables import without_filled
 from gridet.analysis.periods import MOST_FILLED, too_filled
 from gridet.decompose.arrays import choose, component_count, component_names
 from gridet.decompose.gaps import positions, split_with_gaps, steps_a_year, too_sparse
@@ -18,6 +18,7 @@ from gridet.physics import ModelSettings
 from gridet.settings import suggestion
 from gridet.stations import add_actual_et, prepare_weather
 from gridet.stations.origins import FILLED
+from gridet.tables import read_stations
 from gridet.tables.frames import as_table
 from gridet.tables.reading import Readings, Source, TableSettings
 from gridet.tables.sheets.delimited import NoTableError
@@ -116,7 +117,7 @@ def _read_series(
     wanted = [variable] if variable else ["et", "eto"]
     settings = (settings or TableSettings()).holding(variable)
     try:
-        readings = read_with_origins(source, settings, [*wanted, "*"], need_place=False)
+        readings = read_stations(source, settings, keep=[*wanted, "*"], need_place=False)
     except InputError as error:
         # Where a date column was found, the first message is the one that names the fault.
         years = None
@@ -134,7 +135,7 @@ def _read_series(
             return readings.table, name, readings.step, list(readings.notes)
     known = [*columns, *readings.unused]
     if readings.has_temperature and wanted[-1] in ("et", "eto"):
-        return _evaporation(read_with_origins(source, settings, ()), wanted[-1], most_filled)
+        return _evaporation(read_stations(source, settings, keep=()), wanted[-1], most_filled)
     if variable is None:
         raise InputError(f"Name the column to decompose with --variable. The table has: {', '.join(known)}.")
     raise InputError(f"The table has no values of '{variable}'. {suggestion(variable, known)}")

@@ -9,7 +9,6 @@ import xarray as xr
 from geopandas import GeoDataFrame
 
 from gridet import grid
-from gridet.analysis.measured_tables import read_with_origins
 from gridet.drought.at_stations import station_drought
 from gridet.drought.gauges import OWN_COLUMNS, monthly_gauges
 from gridet.drought.grids import monthly_grids
@@ -20,6 +19,7 @@ from gridet.errors import InputError
 from gridet.grid.rasters.opening import Rasters
 from gridet.physics import ModelSettings
 from gridet.stations import TableSettings, WeatherSettings
+from gridet.tables import read_stations
 from gridet.tables.frames import as_table
 
 
@@ -75,7 +75,7 @@ def assess_drought(
         return replace(result, notes=[*notes, *result.notes])
     if pet is not None:
         raise InputError("--pet is for gridded rain. In a table, give temperature or an eto column.")
-    readings = read_with_origins(source, table, ["precip", *OWN_COLUMNS], need_place=False)
+    readings = read_stations(source, table, keep=["precip", *OWN_COLUMNS], need_place=False)
     if satellites and "precip" not in readings.table:
         raise InputError("--satellite is compared with the gauges' rain, and the table has no precip column.")
     gauges = monthly_gauges(readings, settings, weather, model)

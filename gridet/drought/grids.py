@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 from geopandas import GeoDataFrame
 
-from gridet.analysis.completeness import reanalysis_notes, reanalysis_share, without_stray_dates
+from gridet.analysis.completeness import reanalysis_notes, reanalysis_share
 from gridet.analysis.periods import find_filled
 from gridet.errors import InputError
 from gridet.grid import (
@@ -30,7 +30,7 @@ from gridet.timesteps import every_period
 
 def read_rain_stack(rasters: Rasters, settings: RasterSettings | None, within: Bounds | None) -> xr.DataArray:
     """Rain in mm a month, with no month left out of the time axis."""
-    stack = without_stray_dates(open_stack(rasters, RAIN_NAMES, settings, within=within))
+    stack = open_stack(rasters, RAIN_NAMES, settings, within=within)
     # Packing and regridding leave rain a hair below zero.
     rain = monthly_totals(stack).clip(min=0).astype(np.float32)
     months = every_period(rain["time"].values[0], rain["time"].values[-1], "month")

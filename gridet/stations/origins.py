@@ -33,7 +33,7 @@ def rain_origins(records: Records) -> dict[str, np.ndarray]:
     if FILLED in records.table:
         shares[FILLED] = missing + _stated(records, FILLED)
     for column, reason in (
-        (POWER_RAIN, "from NASA POWER, as the table's origin column says"),
+        (POWER_RAIN, "from NASA POWER, as the table says"),
         (REANALYSIS, "from a reanalysis, as the table says"),
     ):
         if column in records.table and (share := _stated(records, column)).any():

@@ -20,7 +20,7 @@ from gridet.tables.columns import (
     named_columns,
 )
 from gridet.tables.coordinates import add_places
-from gridet.tables.rows import POWER_RAIN, Rows, number_type, read_rows
+from gridet.tables.rows import POWER_RAIN, RAIN_SHARES, Rows, number_type, read_rows
 from gridet.tables.services.climate_data_online import export_preset
 from gridet.tables.services.cma import CMA_SOURCES, cma_element, read_cma
 from gridet.tables.services.fluxnet import FLUXNET_SOURCES, ameriflux_preset, is_fluxnet, read_fluxnet
@@ -143,6 +143,8 @@ def _read_sheet(
         index = sheet.position("origin")
         if all(column.index != index for column in columns.values()):
             columns[POWER_RAIN] = Column(index, sheet.names[index], None, None, named=False)
+    if "precip" in columns and sheet.has("station"):
+        columns |= match_columns(sheet, {}, [name for name in RAIN_SHARES if sheet.has(name)])
     read = {column.index for column in columns.values()}
     read |= set(clock_columns(sheet, read).values()) if "*" not in keep or len(sheet.names) > 2 else set()
     others = [name for index, name in enumerate(sheet.names) if name and index not in read]
@@ -153,6 +155,8 @@ def _read_sheet(
             columns |= match_columns(sheet, {}, [parse_heading(only).name])
     land = match_columns(sheet, named, [name for name in LAND if name not in columns])
     batch = read_rows(sheet, columns, settings, sites, until, land=land, keep=keep)
+    if "precip" in batch.columns and columns["precip"].heading.upper().startswith("PRECTOT"):  # NASA POWER's
+        batch.columns.setdefault(POWER_RAIN, np.ones(len(batch.dates), np.float32))
     if preset and preset.note:
         batch.notes[preset.note] = 1
     if isinstance(sheet, LongSheet) and sheet.spread == "station":

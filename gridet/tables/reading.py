@@ -23,7 +23,7 @@ from gridet.tables.formats import read_source
 from gridet.tables.land import cover_codes
 from gridet.tables.limits import described
 from gridet.tables.merging import merge_rows
-from gridet.tables.rows import POWER_RAIN, Rows
+from gridet.tables.rows import POWER_RAIN, RAIN_SHARES, Rows
 from gridet.tables.settings import TableSettings
 from gridet.tables.sheets.opening import check_size, find_files
 from gridet.tables.sheets.sheet import FrameSheet, Sheet
@@ -70,7 +70,7 @@ class Readings:
         """The columns that hold measurements, not the station, its place or the date."""
         # A column called cover is a series, of cloud perhaps, only where it was asked for and has numbers.
         land = [name for name in LAND if name in self.table and name not in self.kept]
-        others = ("station", "date", "wind_height", POWER_RAIN, *PLACE, *land)
+        others = ("station", "date", "wind_height", POWER_RAIN, *RAIN_SHARES, *PLACE, *land)
         return [name for name in self.table if name not in others]
 
     @property

@@ -24,6 +24,8 @@ from gridet.variables import VARIABLES, WEATHER
 
 # The column that is 1 where a table from `gridet fetch` has rain from NASA POWER, wholly or in part.
 POWER_RAIN = "rain_from_power"
+# In a table that gridet wrote: the shares of the rain that no gauge measured.
+RAIN_SHARES = ("filled", "reanalysis")
 
 
 @dataclass

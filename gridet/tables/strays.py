@@ -3,9 +3,7 @@
 import numpy as np
 import pandas as pd
 
-FEW_DATES = 3
-LEAST_GAP = np.timedelta64(5 * 365, "D")
-FORESEEN = np.timedelta64(365, "D")
+from gridet.timesteps import FORESEEN, stray_dates
 
 
 def stray_rows(table: pd.DataFrame) -> np.ndarray:
@@ -13,15 +11,9 @@ def stray_rows(table: pd.DataFrame) -> np.ndarray:
 
     A station that has no other rows is merely old and short, so it stays, unless it lies in the future.
     """
-    dates = table["date"].to_numpy()
-    distinct = np.sort(pd.unique(dates))
-    future = np.datetime64("today") + FORESEEN
-    gaps = np.diff(distinct)
-    spell = np.r_[0, np.cumsum((gaps > LEAST_GAP) | ((gaps > FORESEEN) & (distinct[1:] > future)))]
-    sizes = np.bincount(spell)
-    lone = sizes[spell] <= FEW_DATES
-    if not lone.any() or np.sum(~lone) < 4 * lone.sum():
-        return np.zeros(len(table), bool)
-    stray, stations = np.isin(dates, distinct[lone]), table["station"].cat.codes.to_numpy()
+    dates, stations = table["date"].to_numpy(), table["station"].cat.codes.to_numpy()
+    stray = stray_dates(dates)
+    if not stray.any():
+        return stray
     has_more = np.bincount(stations, ~stray) > 0
-    return stray & (has_more[stations] | (dates > future))
+    return stray & (has_more[stations] | (dates > np.datetime64("today") + FORESEEN))

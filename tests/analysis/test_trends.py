@@ -152,3 +152,9 @@ def test_missing_and_filled_years_are_left_out_and_named(cli, gappy_run, tmp_pat
     said = cli("trend", tmp_path / "et.nc", "--figures", "none", "--out", tmp_path / "trend").output
     for words in ("2001-2009", "data: 2010.", "measured: 2005.", "no value in 2003", "measured: 2007."):
         assert words in said
+
+
+def test_a_map_with_a_stray_date_is_left_out(small_run):
+    et = xr.load_dataset(small_run / "et.nc", decode_coords="all")["et"]
+    stray = (3 * et[:1]).assign_coords(time=pd.to_datetime(["2105-01-01"]))
+    xr.testing.assert_allclose(trend(xr.concat([et, stray], "time")), trend(et))

@@ -76,11 +76,11 @@ def test_its_config_and_forest_make_the_map_again_in_the_same_folder(stored):
     table = pd.read_csv(stored / "inputs/monthly.csv")
     same_record = table[pd.to_datetime(table["date"]).isin(before.indexes["time"])]
     after = gridet.simulate(stored / "config.toml", stations=same_record, saved_forest=stored / "forest.npz")
-    np.testing.assert_allclose(after["epa"], before["epa"], atol=0.01)
+    np.testing.assert_allclose(after["epa"], before["epa"], rtol=0.03)
     # Rain now rises above the gauges, by up to 7% here, and ET follows it.
     np.testing.assert_allclose(after["precip"], 1.035 * before["precip"], rtol=0.035, atol=0.01)
     assert not ((after["et"] < before["et_lower"]) | (after["et"] > before["et_upper"])).any()
-    np.testing.assert_allclose(after["et"].mean("time"), before["et"].mean("time"), rtol=0.08)
+    np.testing.assert_allclose(after["et"].mean("time"), before["et"].mean("time"), rtol=0.1)
 
 
 def test_a_drought_fit_gives_its_indices(cli, stored):

@@ -74,3 +74,27 @@ def test_a_refusal_leaves_the_earlier_result(cli, shared, tmp_path, options, mes
         in cli("stations", shared / "imsyrb" / "stations.csv", "--out", out, *options, expect=2).output
     )
     assert [path.read_text() for path in tmp_path.iterdir() if path.is_file()] == ["earlier"]
+
+
+def test_rain_that_was_filled_or_is_a_reanalysis_stays_so_when_read_again(run, shared, tmp_path):
+    first, _ = run(shared / "spain" / "stations.csv")
+    again, _ = run((tmp_path / "out.csv").rename(tmp_path / "first.csv"))
+    assert first["filled"].sum() > 200 and again["filled"].equals(first["filled"])
+    assert (station_et(shared.parent / "cases/power-header/monthly.csv")["reanalysis"] == 1).all()
+
+
+def test_a_power_download_needs_no_option(shared):
+    monthly, daily = (
+        station_et(shared.parent / f"cases/power-header/{step}.csv") for step in ("monthly", "daily")
+    )
+    assert monthly["precip"][0] == pytest.approx(62.0) and daily["radiation"][0] == pytest.approx(
+        10.98, abs=0.01
+    )
+
+
+def test_rain_that_rises_gently_is_no_running_total(run, shared):
+    names = ("date=Data Medicao", "precip=PRECIPITACAO TOTAL, MENSAL (AUT)(mm)")
+    table, _ = run(
+        shared.parent / "cases/inmet-two-brackets/dados_A999_M.csv", *(f"--column={name}" for name in names)
+    )
+    assert table.iloc[0][["precip", "lon", "lat", "elevation"]].tolist() == [100.2, -49.2, -27.1, 20.5]

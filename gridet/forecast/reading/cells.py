@@ -16,7 +16,6 @@ from gridet.analysis.completeness import (
     filled_notes,
     reanalysis_notes,
     reanalysis_share,
-    without_stray_dates,
 )
 from gridet.analysis.periods import find_filled, leave_out_filled
 from gridet.errors import InputError
@@ -100,7 +99,6 @@ class Cells:
         settings: ForecastSettings,
     ) -> "Cells":
         stack, scale = _open_series(source, variable, raster)
-        stack = without_stray_dates(stack)
         step, covariates, most_filled = step_of(stack), settings.covariates, settings.most_filled
         if step not in TIMESCALES:
             raise InputError(f"The stack has one map a {step}. Forecasts need daily or monthly maps.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gridet.analysis.measured_tables import read_with_origins, without_filled
+from gridet.analysis.measured_tables import without_filled
 from gridet.errors import InputError
 from gridet.forecast.series.history import (
     MONTH,
@@ -72,7 +72,7 @@ def read_series(
     if variable and index_scale(variable):
         keep.insert(0, "precip")
     table = (table or TableSettings()).holding(keep[0] if variable else None)
-    readings = read_with_origins(source, table, keep, need_place=False, until=origin)
+    readings = read_stations(source, table, keep=keep, need_place=False, until=origin)
     readings = without_filled(readings, settings.most_filled)
     given = readings.series
     variable = variable or (given[0] if len(given) == 1 else "et" if "et" in given else "eto")

@@ -30,7 +30,9 @@ from gridet.grid.rasters.source import Source
 from gridet.grid.rasters.timeline import Timeline
 from gridet.grid.rasters.view import Bounds, View, span_and_order
 from gridet.grid.settings import RasterSettings
+from gridet.timesteps import stray_dates
 from gridet.units import parse_water_unit
+from gridet.wording import listing
 
 FILES_PER_CHUNK = 48
 
@@ -82,6 +84,10 @@ def open_stack(
         data = _from_files([layers[index] for index in order], view, chunks, len(sources))
     stack = view.geometry.wrap(data, ("time",), coords={"time": timeline.dates}, attrs=dict(first.attrs))
     stack.name = first.variable or settings.variable or "values"
+    if (stray := stray_dates(stack["time"].values)).any() and timeline.step:
+        dates = listing(list(stack.indexes["time"][stray].date))
+        note = f"Maps dated years away from all the others were left out: {dates}."
+        stack = stack[~stray].assign_attrs(notes=[*stack.attrs.get("notes", []), note])
     return stack if timeline.step else months_of_composites(stack, timeline, describe(sources))
 
 

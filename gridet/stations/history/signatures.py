@@ -56,8 +56,12 @@ def _rising_months(months: Months) -> np.ndarray:
     """Rain that grows from month to month, and falls back only to start afresh."""
     rain = months.column("precip")
     before = np.pad(rain[:, :-1], ((0, 0), (1, 0)), constant_values=np.nan)
-    cases = [rain < before / 2, rain < before, before == 0, rain > 2.5 * before, rain > before]
-    return np.select(cases, [-0.3, DISPROOF, -0.02, 0.04, 0.115])
+    # A total soon leaves its first month far behind, which a gentle seasonal rise does not.
+    steps = np.arange(rain.shape[1])
+    starts = np.maximum.accumulate(np.where(rain >= before, 0, steps), axis=1)
+    gentle = rain < np.take_along_axis(rain, starts, axis=1) * (1 + 0.08 * (steps - starts))
+    cases = [rain < before / 2, rain < before, before == 0, gentle, rain > 2.5 * before, rain > before]
+    return np.select(cases, [-0.3, DISPROOF, -0.02, 0, 0.04, 0.115])
 
 
 def _no_dry_days(months: Months) -> np.ndarray:
