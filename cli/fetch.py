@@ -21,9 +21,16 @@ if TYPE_CHECKING:
 @click.option("--encoding", metavar="NAME", help="The boundary's text encoding, such as gbk.")
 @click.option("--basin", metavar="LON,LAT", help="The river basin in which this point lies.")
 @click.option("--province", metavar="NAME", help="A province or state; with --basin, its part of the basin.")
-@click.option("--years", metavar="A-B", help="As in 1991-2020. Default for imsyrb: 1982-2020.")
+@click.option(
+    "--years", metavar="A-B", help="As in 1991-2020, up to last month. Default for imsyrb: 1982-2020."
+)
 @click.option("--out", type=PATH, help="Folder for the inputs. Default: gridet-inputs.")
 @click.option("--dry-run", is_flag=True, help="List the sources, sizes and terms, without using the network.")
+@click.option(
+    "--gridded",
+    is_flag=True,
+    help="Take NASA POWER's grids instead of stations: quick, and for any use.",
+)
 @click.option("--margin", "margin_km", type=float, metavar="KM", help="Reach for stations. Default: 100.")
 @click.option(
     "--gap",
@@ -37,7 +44,9 @@ if TYPE_CHECKING:
 @click.option(
     "--ghcn/--no-ghcn", default=True, help="Take GHCN-Daily's rain where it is better. Default: on."
 )
-@click.option("--terraclimate/--no-terraclimate", default=True, help="Get TerraClimate. Default: on.")
+@click.option("--rain-normals/--no-rain-normals", default=True, help="Get mean rain by month. Default: on.")
+@click.option("--landcover/--no-landcover", default=True, help="Get land cover and water. Default: on.")
+@click.option("--terraclimate/--no-terraclimate", default=True, help="Get TerraClimate's ET. Default: on.")
 @click.option("--gldas", is_flag=True, help="Also get GLDAS, with your Earthdata login.")
 @click.option(
     "--cache", type=PATH, help="Folder for downloads. Default: in GRIDET_CACHE, or your user cache."
@@ -45,13 +54,14 @@ if TYPE_CHECKING:
 @click.option(
     "--address", "addresses", multiple=True, metavar="NAME=URL", help="Another base address for a service."
 )
+@click.option("--contact", metavar="ADDRESS", help="Your e-mail, for the services. Default: GRIDET_CONTACT.")
 @click.option("--attempts", type=int, help="Tries for each request. Default: 6.")
 @click.option("--backoff", type=float, metavar="SECONDS", help="The first wait between tries. Default: 1.")
 @click.option(
     "--timeout", type=float, metavar="SECONDS", help="How long a server may stay silent. Default: 120."
 )
 def command(out: Path | None, dry_run: bool, addresses: tuple[str, ...], **options: Any) -> None:
-    """Download stations, heights and NDVI, and write a config that uses them. No account is needed."""
+    """Download weather, heights, NDVI and land cover, and write a config for them. No account is needed."""
     from gridet.parallel import execution
     from gridet.sources import fetch, plan
 
@@ -87,19 +97,22 @@ def _announcement(todo: "Plan") -> list[str]:
 
 def _summary(todo: "Plan", fetched: "Fetched") -> list[str]:
     checks, folder = fetched.checks, fetched.config.parent
-    stations, used = checks["source"] == "GSOD", checks["used"]
     compare = [
         word for product, files in fetched.references.items() for word in (f"--{product}", *map(str, files))
     ]
     run = f"gridet-{todo.outline.region or 'run'}"
-    lines = [
-        f"Wrote {folder}: {fetched.area_km2:,.0f} km2. Stations used: {(stations & used).sum()} of "
-        f"{stations.sum()} nearby. NASA POWER points: {(~stations).sum()}.",
-        *map(wrapped, [*fetched.notes, "station_checks.csv says what became of each station."]),
+    wrote, notes = f"Wrote {folder}: {fetched.area_km2:,.0f} km2.", fetched.notes
+    if not todo.settings.gridded:
+        stations = checks["source"] == "GSOD"
+        wrote += f" Stations used: {(stations & checks['used']).sum()} of {stations.sum()} nearby."
+        wrote += f" NASA POWER points: {(~stations).sum()}."
+        notes = [*notes, "station_checks.csv says what became of each station."]
+    openings = {"terraclimate": "Warning: the inputs are complete, but there is no TerraClimate file."}
+    warnings = [
+        f"{openings.get(source, 'Warning:')} {failure}"
+        for source, failure in fetched.failures.items()
+        if source != "gldas"
     ]
-    if failure := fetched.failures.get("terraclimate"):
-        lines.append(
-            wrapped(f"Warning: the inputs are complete, but there is no TerraClimate file. {failure}")
-        )
+    lines = [wrote, *map(wrapped, [*notes, *warnings])]
     lines += ["Next:", f"  gridet simulate --config {shlex.quote(str(fetched.config))}"]
     return lines + [f"  gridet compare {run} {shlex.join(compare)}"] * bool(compare)

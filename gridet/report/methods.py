@@ -5,10 +5,12 @@ from gridet.mapping.period import SHORT_BASELINE
 from gridet.mapping.regions import CAVEATS
 from gridet.mapping.weather.gradients import RAIN_GRADIENT
 from gridet.physics import ModelSettings
+from gridet.report.credits import provisional_from
 from gridet.report.overview import Overview
 from gridet.report.quality import changed_values
 from gridet.report.wording import joined, month, variable
 
+PAPER = "doi:10.3390/rs15092234"
 # By the words that cite them. A work is listed if the paragraph holds those words.
 REFERENCES = {
     "Allen et al., 1998": "Allen, R. G., Pereira, L. S., Raes, D., & Smith, M. (1998). Crop "
@@ -19,16 +21,13 @@ REFERENCES = {
     "constraints for land-surface evaporation. Water Resources Research, 51(10), 8087–8093.",
     "Fu, 1981": "Fu, B. P. (1981). On the calculation of the evaporation from land surface (in Chinese). "
     "Scientia Atmospherica Sinica, 5(1), 23–31.",
-    "Jiang et al. (2023)": "Jiang, X., et al. (2023). A hybrid framework for simulating actual "
-    "evapotranspiration in data-deficient areas: A case study of the Inner Mongolia section of the Yellow "
-    "River Basin. Remote Sensing, 15(9), 2234.",
+    PAPER: "A hybrid framework for simulating actual evapotranspiration in data-deficient areas: A case "
+    "study of the Inner Mongolia section of the Yellow River Basin (2023). Remote Sensing, 15(9), 2234. "
+    + PAPER,
     "Pastorello et al., 2020": "Pastorello, G., et al. (2020). The FLUXNET2015 dataset and the ONEFlux "
     "processing pipeline for eddy covariance data. Scientific Data, 7, 225.",
     "Shepard, 1968": "Shepard, D. (1968). A two-dimensional interpolation function for irregularly-spaced "
     "data. Proceedings of the 23rd ACM National Conference, 517–524.",
-    "Zhang and Brutsaert (2021)": "Zhang, L., & Brutsaert, W. (2021). Blending the evaporation precipitation "
-    "ratio with the complementary principle function for the prediction of evaporation. Water Resources "
-    "Research, 57(7), e2021WR029729.",
 }
 
 
@@ -39,7 +38,7 @@ def methods_paragraph(run: Run, overview: Overview) -> str:
         f"Monthly actual evapotranspiration (ET) from {month(used['first_month'])} to "
         f"{month(used['last_month'])} was mapped on {used['cells']:,} cells of "
         f"{settings.resolution / 1000:g} km with gridet {run.record['versions']['gridet']}, which builds on "
-        "the hybrid framework of Jiang et al. (2023).",
+        f"a published hybrid framework ({PAPER}).",
         *_weather(run),
         *_station_model(settings.model),
         *_baseline(run),
@@ -51,6 +50,8 @@ def methods_paragraph(run: Run, overview: Overview) -> str:
     if overview.yearly:
         sentences.append("The regional trend is the least-squares slope of annual totals, with a t test.")
     sentences += overview.gaps
+    if provisional := provisional_from(run):
+        sentences.append(f"The weather from {month(provisional)} on was provisional.")
     return " ".join(sentences + [caveat for caveat in run.record["caveats"] if caveat in CAVEATS.values()])
 
 
@@ -78,8 +79,9 @@ def _weather(run: Run) -> list[str]:
 
 def _station_model(model: ModelSettings) -> list[str]:
     published = (
-        "the model of Zhang and Brutsaert (2021), which joins the generalised complementary relationship "
-        f"(Brutsaert, 2015) to the Budyko curve in Fu's form (Fu, 1981; w = {model.w:g})"
+        f"the model of Zhang and Brutsaert (2021, as given in {PAPER}), which joins the generalised "
+        f"complementary relationship (Brutsaert, 2015) to the Budyko curve in Fu's form "
+        f"(Fu, 1981; w = {model.w:g})"
     )
     if model.method == "bc2021":
         period = {

@@ -14,6 +14,7 @@ from gridet.output.qml import write_xml
 from gridet.publishing import publish
 from gridet.report import quality, wording
 from gridet.report.analyses import Analysis, find_analyses
+from gridet.report.credits import data_credits
 from gridet.report.drawings import drawing_data
 from gridet.report.methods import methods_paragraph, references
 from gridet.report.overview import SEASON_NAMES, Overview
@@ -87,6 +88,7 @@ def write_report(run: Run, folder: Path) -> list[Analysis]:
         stations=quality.station_table(run),
         methods=paragraph,
         references=references(paragraph),
+        credits=data_credits(run),
     )
     folder.mkdir(parents=True, exist_ok=True)
     (folder / PAGE).write_text(page, encoding="utf-8")

@@ -1,6 +1,7 @@
 """The shared store of downloads. A file enters it only once it has been read without fault."""
 
 import hashlib
+import os
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -8,14 +9,16 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
+import pandas as pd
 from filelock import FileLock
 from rasterio.errors import RasterioError
 
 from gridet.errors import InputError
 from gridet.parallel import thread_map
 from gridet.progress import track
+from gridet.sources import recent
 from gridet.sources.client import Client, range_headers, require_start
-from gridet.sources.service import Absent, Broken, PastEnd, Service
+from gridet.sources.service import Absent, Broken, PastEnd, Service, SourceError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -40,10 +43,13 @@ class Store:
         make: Callable[[str, Path], object],
         read: Callable[[Path], Result],
         optional: bool = False,
+        until: pd.Timestamp | None = None,
     ) -> Result:
         """`read(file)`. Unless the cache holds a sound file, `make(base address, path)` first writes one.
 
         `name` is gridet's own, never a server's. If the file is `optional`, this may raise `Absent`.
+        `until` is the last day that is wanted of a file that grows or is revised. A copy that was saved while
+        that day was provisional is fetched again, and serves only if that fails.
         """
         path = self.folder / name
         partial, absent = path.with_name(f"partial-{name}"), path.with_name(f"absent-{name}")
@@ -56,22 +62,40 @@ class Store:
                 partial.unlink()
                 raise Broken(str(error) if isinstance(error, Broken) else "the reply is damaged") from error
             partial.replace(path)
+            _stamp(path)
             return result
 
-        with self._locked(name):
-            if optional and absent.exists():
+        def settled(file: Path) -> bool:
+            return file.exists() and (until is None or _saved(file) > until + recent.SETTLING)
+
+        def obtain() -> Result:
+            if optional and settled(absent) and not path.exists():
                 raise Absent(name)
+            kept = []
             if path.exists():
                 try:
-                    return read(path)
+                    kept.append(read(path))
                 except UNREADABLE:
                     path.unlink()
+            if settled(path):
+                return kept[0]
             try:
                 return self.client.persist(self.service, name, attempt, optional)
-            except Absent as error:
-                if error.certain:
+            except SourceError as error:
+                if kept:
+                    self.client.give_up(
+                        self.service, error, "An earlier download serves, and may be outdated."
+                    )
+                    return kept[0]
+                if isinstance(error, Absent) and error.certain:
                     absent.touch()
+                    _stamp(absent)
                 raise
+
+        with self._locked(name):
+            result = obtain()
+        self.client.used.add(self.service.title)
+        return result
 
     def download(
         self,
@@ -81,6 +105,7 @@ class Store:
         *,
         headers: Mapping[str, str] | None = None,
         optional: bool = False,
+        until: pd.Timestamp | None = None,
     ) -> Result:
         """`get` for the small file at `location` under the base address."""
 
@@ -88,7 +113,18 @@ class Store:
             with self.client.request(self.service, f"{base}/{location}", headers) as reply:
                 path.write_bytes(reply.content)
 
-        return self.get(name, make, read, optional)
+        return self.get(name, make, read, optional, until)
+
+    def download_if_there(
+        self, name: str, location: str, read: Callable[[Path], Result], until: pd.Timestamp | None = None
+    ) -> Result | None:
+        """`download` for a file that the run can do without: None if it is absent, or fails."""
+        try:
+            return self.download(name, location, read, optional=True, until=until)
+        except SourceError as error:
+            if not isinstance(error, Absent):
+                self.client.give_up(self.service, error)
+            return None
 
     def download_archive(
         self, name: str, location: str, read: Callable[[Path], Result], md5: str | None = None
@@ -131,6 +167,15 @@ class Store:
                 f"Cannot use the cache in {self.folder.parent}: {error}. Free some space, or choose another "
                 "--cache."
             ) from error
+
+
+def _stamp(path: Path) -> None:
+    """By gridet's own clock, which a shared disk's may not agree with."""
+    os.utime(path, (recent.now().timestamp(),) * 2)
+
+
+def _saved(path: Path) -> pd.Timestamp:
+    return pd.Timestamp(path.stat().st_mtime, unit="s")
 
 
 def _is_whole(path: Path, md5: str | None) -> bool:

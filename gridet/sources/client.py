@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -20,6 +20,8 @@ from gridet.version import __version__
 Result = TypeVar("Result")
 
 LONGEST_WAIT = 120
+# A service that has failed on this many files is down, and is not waited for again.
+MOST_FAILURES = 3
 TRY_AGAIN = "Finished downloads are kept, so run the command again later."
 SAMPLE = "The bundled sample works offline: gridet simulate --region imsyrb"
 
@@ -27,10 +29,11 @@ SAMPLE = "The bundled sample works offline: gridet simulate --region imsyrb"
 class _Session(requests.Session):
     """requests would send a `default` netrc login to every host. Here only explicit headers carry one."""
 
-    def __init__(self) -> None:
+    def __init__(self, contact: str) -> None:
         super().__init__()
         self.auth = lambda request: request
-        self.headers["User-Agent"] = f"gridet/{__version__} (evapotranspiration mapping)"
+        about = "; ".join(filter(None, ["evapotranspiration mapping", contact]))
+        self.headers["User-Agent"] = f"gridet/{__version__} ({about})"
 
     def rebuild_auth(self, prepared_request: Any, response: Any) -> None:
         if self.should_strip_auth(response.request.url, prepared_request.url):
@@ -38,11 +41,17 @@ class _Session(requests.Session):
 
 
 class Client:
-    """One run's dealings with the services. Threads may share it."""
+    """One run's dealings with the services. Threads may share it.
+
+    `used` has the titles of the services that delivered, and `failures` what the run had to do without.
+    """
 
     def __init__(self, settings: FetchSettings) -> None:
         self.settings = settings
-        self._session = _Session()
+        self.used: set[str] = set()
+        self.failures: dict[str, str] = {}
+        self._session = _Session(settings.contact)
+        self._lost_files: Counter[str] = Counter()
         self._online = False
         self._failed: set[str] = set()
         self._proven: set[str] = set()
@@ -55,11 +64,26 @@ class Client:
     def addresses(self, service: Service) -> tuple[str, ...]:
         return getattr(self.settings.addresses, service.key)
 
+    @contextmanager
+    def optional(self, name: str, stand_in: str, *unused: Service) -> Iterator[None]:
+        """A step that the run can do without. If it fails, that is noted, and the services are `unused`."""
+        try:
+            yield
+        except SourceError as error:
+            self.failures[name] = f"{error.what} {stand_in}"
+            self.used -= {service.title for service in unused}
+
+    def give_up(self, service: Service, error: SourceError, stand_in: str = "") -> None:
+        """Note that the run goes on without a file. Only a service's first such file is named."""
+        self.failures.setdefault(service.key, f"{error.what} {stand_in or service.stand_in}")
+
     def persist(
         self, service: Service, what: str, action: Callable[[str], Result], optional: bool = False
     ) -> Result:
         """`action(base address)`, tried until it gives a sound result. An `optional` file may be absent."""
         settings, addresses = self.settings, self.addresses(service)
+        if self._lost_files[service.key] >= MOST_FAILURES:
+            raise SourceError(f"{service.title} keeps failing.", f"{TRY_AGAIN} {service.way_around}")
         backoff = tenacity.wait_exponential(settings.backoff) + tenacity.wait_random(0, settings.backoff)
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception(self._may_pass),
@@ -81,6 +105,7 @@ class Client:
             else:
                 self._proven.add(base)
                 return result
+        self._lost_files[service.key] += 1
         reasons = "; ".join(dict.fromkeys(f"{host}: {_reason(error)}" for host, error in failures))
         offline = not self._online and all(_unreachable(error) for _, error in failures)
         advice = "This machine seems to be offline." if offline else f"{TRY_AGAIN} {service.way_around}"
@@ -90,12 +115,19 @@ class Client:
 
     @contextmanager
     def request(
-        self, service: Service, url: str, headers: Mapping[str, str] | None = None, method: str = "GET"
+        self,
+        service: Service,
+        url: str,
+        headers: Mapping[str, str] | None = None,
+        method: str = "GET",
+        body: Any = None,
     ) -> Iterator[requests.Response]:
-        """One streamed reply with a status of success."""
+        """One streamed reply with a status of success. `body` is sent as JSON."""
         self._pace(service)
         timeout = (self.settings.connect_timeout, self.settings.timeout)
-        with self._session.request(method, url, headers=headers, timeout=timeout, stream=True) as reply:
+        with self._session.request(
+            method, url, headers=headers, json=body, timeout=timeout, stream=True
+        ) as reply:
             self._online = True
             if reply.status_code not in (200, 201, 206):
                 raise _failure(reply, quote=not (headers and "Authorization" in headers))

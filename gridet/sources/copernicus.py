@@ -10,14 +10,13 @@ import shapely
 import xarray as xr
 from affine import Affine
 from rasterio.enums import Resampling
-from rasterio.errors import RasterioError
-from rasterio.io import MemoryFile
 
 from gridet.errors import InputError
 from gridet.sources.area import Area, wrapped
 from gridet.sources.cache import Store
 from gridet.sources.client import Client
 from gridet.sources.layers import on_degrees
+from gridet.sources.overviews import save_overview
 from gridet.sources.service import Absent, Broken, Refused, Service
 from gridet.variables import VARIABLES
 
@@ -26,9 +25,10 @@ SERVICE = Service(
     "Copernicus GLO-90",
     "Free under the Copernicus DEM licence; credit DLR, Airbus, the European Union and ESA.",
     connections=8,
+    credit="Produced using Copernicus WorldDEM-90 © DLR e.V. 2010-2014 and © Airbus Defence and Space GmbH "
+    "2014-2018 provided under COPERNICUS by the European Union and ESA; all rights reserved.",
 )
 LIST_BYTES, TILE_BYTES = 1.1e6, 0.3e6
-HEADER_BYTES, WHOLE_TILE = 2**14, 2**25
 PIXELS_A_DEGREE, MOST_PIXELS = (300, 100, 50, 20), 20e6
 # The full tiles have their pixels' centres on whole degrees, which shifts their edges.
 EDGE_SHIFT = 1 / 2400
@@ -101,9 +101,7 @@ class Heights:
 
         def make(base: str, path: Path) -> None:
             try:
-                self._save_overview(f"{base}/{name}/{name}.tif", path)
-            except RasterioError as error:
-                raise Broken("the tile is damaged") from error
+                save_overview(self._store, f"{base}/{name}/{name}.tif", path)
             except Refused as error:  # how a bucket that hides its listing says 404
                 raise Absent(error.what) from error
 
@@ -112,44 +110,6 @@ class Heights:
         except Absent:
             return None
         return np.ma.filled(tile, np.nan)
-
-    def _save_overview(self, url: str, path: Path) -> None:
-        """A cloud-optimised file starts with its directories and its coarsest overview."""
-        client = self._store.client
-        start = client.read_range(SERVICE, url, 0, HEADER_BYTES)
-        if not start.startswith((b"II", b"MM")):
-            raise Broken("the reply is not a TIFF file")
-        level, end = _coarsest(start)
-        if len(start) == HEADER_BYTES < end:
-            start = client.read_range(SERVICE, url, 0, end)
-        with MemoryFile(start) as memory, memory.open(**level) as image:
-            values = image.read(1)
-            profile = {
-                key: image.profile[key] for key in ("width", "height", "dtype", "crs", "transform", "nodata")
-            }
-        with rasterio.open(path, "w", driver="GTiff", count=1, compress="deflate", **profile) as saved:
-            saved.write(values, 1)
-
-
-def _coarsest(header: bytes) -> tuple[dict[str, int], int]:
-    """How to open the coarsest overview, and where its bytes end. Without one, the whole tile serves."""
-    try:
-        with MemoryFile(header) as memory:
-            with memory.open() as image:
-                level = len(image.overviews(1)) - 1
-            if level >= 0:
-                with memory.open(overview_level=level) as image:
-                    ends = [
-                        sum(
-                            int(image.get_tag_item(f"BLOCK_{part}_{column}_{row}", "TIFF", 1) or 0)
-                            for part in ("OFFSET", "SIZE")
-                        )
-                        for (row, column), _ in image.block_windows(1)
-                    ]
-                return {"overview_level": level}, max(ends) + 8  # GDAL reads a few bytes past each block
-    except RasterioError:
-        pass
-    return {}, WHOLE_TILE
 
 
 def _read_list(path: Path) -> set[str]:

@@ -8,18 +8,21 @@ from urllib.parse import quote
 import pandas as pd
 import xarray as xr
 
+from gridet.sources import recent
 from gridet.sources.area import Box
 from gridet.sources.cache import Store
 from gridet.sources.client import Client
 from gridet.sources.earthdata import Login
 from gridet.sources.layers import joined, months_in
-from gridet.sources.service import Broken, Service, SourceError, Years, overlap
+from gridet.sources.service import Absent, Broken, Service, SourceError, Years, overlap
 
 SERVICE = Service("gldas", "GLDAS Noah", "NASA; open, with an Earthdata login.")
 VARIABLE = "Evap_tavg"
 # The versions have different forcing, so they are never joined.
 VERSIONS = {"2.0": ("C1233767569-GES_DISC", (1948, 2014)), "2.1": ("C1342986036-GES_DISC", (2000, 9999))}
 STEP, SOUTH, ROWS, COLUMNS, PAD = 0.25, -60, 600, 1440, 0.5
+# Months come out three or four months late, so the newest may be absent.
+LONGEST_LAG = pd.DateOffset(months=8)
 
 
 def spans(years: Years) -> dict[str, Years]:
@@ -36,7 +39,7 @@ def monthly_et(client: Client, login: Login, box: Box, version: str, years: Year
         raise SourceError(f"{SERVICE.title} ends at 60 degrees south.")
     store, headers = Store(client, SERVICE), login.headers(client)
 
-    def one(piece: Box, month: pd.Timestamp) -> Path:
+    def one(piece: Box, month: pd.Timestamp) -> Path | None:
         rows = _indices(piece.south - SOUTH, piece.north - SOUTH, ROWS)
         columns = _indices(piece.west + 180, piece.east + 180, COLUMNS)
         granule = f"GLDAS_NOAH025_M.A{month:%Y%m}.0{version.replace('.', '')}.nc4"
@@ -48,13 +51,21 @@ def monthly_et(client: Client, login: Login, box: Box, version: str, years: Year
                 raise Broken("the file is of another month")
 
         name = f"{rows}_{columns}_{granule}".replace(":", "-")
-        store.download(name, f"{collection}%3A{granule}.dap.nc4?dap4.ce={constraint}", read, headers=headers)
+        location = f"{collection}%3A{granule}.dap.nc4?dap4.ce={constraint}"
+        try:
+            late = month > recent.now() - LONGEST_LAG
+            store.download(name, location, read, headers=headers, optional=late)
+        except Absent:
+            return None
         return store.folder / name
 
-    months = list(pd.date_range(f"{years[0]}-01", f"{years[1]}-12", freq="MS"))
+    months = list(recent.months(years))
     files = {
-        shift: list(store.each(partial(one, piece), months)) for piece, shift in box.padded(PAD).pieces()
+        shift: list(filter(None, store.each(partial(one, piece), months)))
+        for piece, shift in box.padded(PAD).pieces()
     }
+    if not all(files.values()):
+        raise SourceError(f"{SERVICE.title} has not published these months yet.")
     attrs = {"title": f"GLDAS {version} Noah evapotranspiration", "license": SERVICE.terms}
     return xr.Dataset({VARIABLE: joined(files, VARIABLE)}, attrs=attrs)
 

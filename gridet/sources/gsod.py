@@ -20,10 +20,17 @@ TERMS = (
     "NOAA; free for research, education and non-commercial use. Under WMO Resolution 40, data from outside "
     "the United States, and products derived from them, may not be passed on or re-exported commercially."
 )
+WITHOUT_STATIONS = "--gridded needs no stations."
 SERVICE = Service(
-    "gsod", "NOAA GSOD", TERMS, connections=8, way_around="--exclude STATION leaves one station out."
+    "gsod",
+    "NOAA GSOD",
+    TERMS,
+    connections=8,
+    way_around=f"--exclude STATION leaves one station out. {WITHOUT_STATIONS}",
+    credit="NOAA National Centers for Environmental Information, Global Summary of the Day. "
+    + TERMS.replace("NOAA; free", "Free"),
 )
-HISTORY = Service("isd", "NOAA's station list", TERMS)
+HISTORY = Service("isd", "NOAA's station list", TERMS, way_around=WITHOUT_STATIONS)
 YEARS, LAST_DAY = (1929, 2025), pd.Timestamp("2025-08-31")
 LIST_BYTES, YEAR_BYTES = 2.9e6, 90e3
 SHORTEST_RECORD = 3 * 365

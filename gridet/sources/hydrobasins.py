@@ -8,10 +8,13 @@ from gridet.sources.cache import Store
 from gridet.sources.client import Client
 from gridet.sources.service import Service
 
+OWN_BOUNDARY = "Or download the outline in a browser, and give it as --boundary FILE."
 SERVICE = Service(
     "hydrobasins",
     "HydroBASINS",
     "Free for any use under the HydroSHEDS licence; read it before you pass the outline on.",
+    way_around=OWN_BOUNDARY,
+    credit="HydroBASINS, version 1c, under the HydroSHEDS licence (hydrosheds.org).",
 )
 BYTES = 12_871_684
 # Generous boxes (west, south, east, north) of the files. Each that holds the point is tried, in this order.

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 from geopandas import GeoDataFrame
@@ -14,22 +14,15 @@ from gridet.config import parse_years
 from gridet.output import write_geotiff, write_netcdf
 from gridet.output.tables import write_csv
 from gridet.publishing import publish
-from gridet.sources import gimms
-from gridet.sources.area import Area
+from gridet.sources import ndvi, power_grid, recent, terraclimate, worldcover
+from gridet.sources.area import Area, Box
 from gridet.sources.client import Client
 from gridet.sources.copernicus import Heights
 from gridet.sources.earthdata import Login
+from gridet.sources.files import ACCOUNT, CONFIG, INPUT_FILES, PROVENANCE
 from gridet.sources.outline import LonLat, Outline
 from gridet.sources.planning import Plan, count_tiles, make_plan
-from gridet.sources.provenance import (
-    ACCOUNT,
-    CONFIG,
-    INPUT_FILES,
-    PROVENANCE,
-    earlier_settings,
-    write_fetched_config,
-    write_provenance,
-)
+from gridet.sources.provenance import earlier_settings, write_fetched_config, write_provenance
 from gridet.sources.references import write_references
 from gridet.sources.service import Years, span_text
 from gridet.sources.settings import FetchSettings
@@ -41,9 +34,10 @@ EQUAL_AREA = "EPSG:6933"
 
 @dataclass(frozen=True)
 class Fetched:
-    """`stations` is the daily table, and `checks` says what became of each station.
+    """`stations` is the daily table, and `checks` says what became of each station; grids have neither.
 
-    `references` and `failures` are keyed by product: the files to compare with, or why there are none.
+    `references` holds the files to compare with, by product. `failures` says, by source, what the fetch went
+    on without. Months from `provisional_from` (YYYY-MM) may still be revised.
     """
 
     config: Path
@@ -53,6 +47,18 @@ class Fetched:
     checks: pd.DataFrame
     references: dict[str, list[Path]]
     failures: dict[str, str]
+    notes: list[str]
+    provisional_from: str | None
+
+
+class _Weather(NamedTuple):
+    """`box` holds the region and the places that the weather is of."""
+
+    table: pd.DataFrame
+    account: pd.DataFrame
+    years: Years
+    box: Box
+    provisional: pd.Timestamp | None
     notes: list[str]
 
 
@@ -111,7 +117,7 @@ def fetch(
     todo, folder = prepared or plan(**request), Path(out or DEFAULT_FOLDER)
     login = Login.find(todo.settings.addresses) if todo.settings.gldas else None
     with (
-        publish(folder, "fetch", [*INPUT_FILES.values(), CONFIG, PROVENANCE, ACCOUNT]) as stage,
+        publish(folder, "fetch", _expected(todo)) as stage,
         closing(Client(todo.settings)) as client,
     ):
         earlier_settings(folder)  # a broken config is refused before the downloads
@@ -126,33 +132,78 @@ def fetch(
         write_geotiff(heights.over(area), stage / INPUT_FILES["dem"])
 
         on_step("weather")
-        weather = gather_weather(client, area, todo.years, heights)
-        write_csv(weather.table, stage / INPUT_FILES["stations"], step="day", decimals=2)
-        write_csv(weather.account, stage / ACCOUNT, decimals=2)
+        if todo.settings.gridded:
+            weather = _write_grids(client, area, todo.years, stage)
+        else:
+            weather = _write_stations(client, area, todo.years, heights, stage)
         years, notes = weather.years, [*todo.outline.notes(km2), *weather.notes]
         if years != todo.years:
             notes.append(
-                f"Enough stations report only in {span_text(years)}, so the config asks for those years."
+                f"There is enough weather only in {span_text(years)}, so the config asks for those years."
             )
-
-        on_step("NDVI")
-        used = weather.account[weather.account["used"]]
-        box = area.box_with(used["lon"].to_numpy(), used["lat"].to_numpy())
-        with tempfile.TemporaryDirectory(dir=stage.parent, ignore_cleanup_errors=True) as scratch:
-            write_netcdf(
-                gimms.monthly_ndvi(client, area, box, years, Path(scratch)),
-                stage / INPUT_FILES["ndvi"],
-                compress=True,
-            )
+        provisional = weather.provisional and f"{weather.provisional:%Y-%m}"
+        if provisional:
+            notes.append(f"Months from {provisional} are provisional. A later fetch brings their revisions.")
+        notes += _write_land(client, area, weather.box, years, stage, on_step)
 
         if todo.settings.terraclimate or login:
             on_step("ET to compare with")
         references = write_references(client, login, area.box, years, stage)
+        failures = client.failures | references.failures
         write_fetched_config(stage, todo, years, earlier_settings(folder))
-        write_provenance(
-            stage, todo, years, {"area_km2": round(km2), "notes": notes, "failures": references.failures}
-        )
+        facts = {
+            "area_km2": round(km2),
+            "provisional_from": provisional,
+            "notes": notes,
+            "failures": failures,
+        }
+        write_provenance(stage, todo, years, client.used, facts)
     files = {product: [folder / name for name in names] for product, names in references.files.items()}
     return Fetched(
-        folder / CONFIG, years, km2, weather.table, weather.account, files, references.failures, notes
+        folder / CONFIG, years, km2, weather.table, weather.account, files, failures, notes, provisional
     )
+
+
+def _expected(todo: Plan) -> list[str]:
+    keys = {"boundary", *(download.input for download in todo.downloads)}
+    inputs = [name for key, name in INPUT_FILES.items() if key in keys]
+    return [*inputs, CONFIG, PROVENANCE] + [ACCOUNT] * (not todo.settings.gridded)
+
+
+def _write_stations(client: Client, area: Area, years: Years, heights: Heights, stage: Path) -> _Weather:
+    weather = gather_weather(client, area, years, heights)
+    write_csv(weather.table, stage / INPUT_FILES["stations"], step="day", decimals=2)
+    write_csv(weather.account, stage / ACCOUNT, decimals=2)
+    used = weather.account[weather.account["used"]]
+    box = area.box_with(used["lon"].to_numpy(), used["lat"].to_numpy())
+    provisional = recent.first_provisional() if "provisional" in weather.table else None
+    return _Weather(weather.table, weather.account, weather.years, box, provisional, weather.notes)
+
+
+def _write_grids(client: Client, area: Area, years: Years, stage: Path) -> _Weather:
+    grid = power_grid.write_weather(client, area, years, stage / INPUT_FILES["gridded_weather"])
+    provisional = grid.provisional if grid.provisional <= grid.days[-1] else None
+    return _Weather(
+        pd.DataFrame(), pd.DataFrame(), (years[0], grid.days[-1].year), grid.box, provisional, grid.notes
+    )
+
+
+def _write_land(
+    client: Client, area: Area, box: Box, years: Years, stage: Path, on_step: Callable[[str], object]
+) -> list[str]:
+    """NDVI, rain normals and land cover over `box`. Returns notes."""
+    on_step("NDVI")
+    with tempfile.TemporaryDirectory(dir=stage.parent, ignore_cleanup_errors=True) as scratch:
+        greenness, notes = ndvi.monthly_ndvi(client, area, box, years, Path(scratch))
+        write_netcdf(greenness, stage / INPUT_FILES["ndvi"], compress=True)
+    if client.settings.rain_normals:
+        on_step("rain normals")
+        with client.optional("rain_normals", "The config names no rain normals."):
+            write_netcdf(
+                terraclimate.rain_normals(client, box), stage / INPUT_FILES["rain_normals"], compress=True
+            )
+    if client.settings.landcover:
+        on_step("land cover")
+        with client.optional("landcover", worldcover.SERVICE.stand_in):
+            worldcover.write_classes(client, box, stage / INPUT_FILES["landcover"])
+    return notes

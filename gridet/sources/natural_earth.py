@@ -7,9 +7,10 @@ from gridet.grid import read_zones
 from gridet.settings import suggestion
 from gridet.sources.cache import Store
 from gridet.sources.client import Client
+from gridet.sources.hydrobasins import OWN_BOUNDARY
 from gridet.sources.service import Service
 
-SERVICE = Service("natural_earth", "Natural Earth", "Public domain.")
+SERVICE = Service("natural_earth", "Natural Earth", "Public domain.", way_around=OWN_BOUNDARY)
 BYTES = 14_909_524
 FILE = "ne_10m_admin_1_states_provinces.zip"
 NAME_FIELDS = ("adm1_code", "name", "name_en", "name_zh", "iso_3166_2")

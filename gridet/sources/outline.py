@@ -24,10 +24,12 @@ class _Recipe(NamedTuple):
     province: str
     years: Years
     official_km2: float
+    paper_km2: float
 
 
-RECIPES = {"imsyrb": _Recipe((110.0, 40.5), 4060007850, "CHN-1838", (1982, 2020), 151_000)}
+RECIPES = {"imsyrb": _Recipe((110.0, 40.5), 4060007850, "CHN-1838", (1982, 2020), 151_000, 96_400)}
 AREA_TOLERANCE = 0.15
+BUNDLED_OUTLINE = "The bundled outline stands in. It is approximate."
 
 
 @dataclass(frozen=True)
@@ -80,18 +82,27 @@ class Outline:
     def boundary(self, client: Client) -> GeoDataFrame:
         if self.basin is None and self.province is None:
             return self.known
-        main_id = RECIPES[self.region].main_id if self.region else None
+        if self.region is None:
+            return self._downloaded(client)
+        with client.optional("outline", BUNDLED_OUTLINE, hydrobasins.SERVICE, natural_earth.SERVICE):
+            return self._downloaded(client, RECIPES[self.region].main_id)
+        return self.known
+
+    def _downloaded(self, client: Client, main_id: int | None = None) -> GeoDataFrame:
         shape = hydrobasins.basin_at(client, *self.basin, main_id) if self.basin else None
         if self.province is not None:
             shape = natural_earth.province(client, self.province, shape)
         return read_boundary(geopandas.GeoDataFrame(geometry=[shape], crs=WGS84))
 
     def notes(self, km2: float) -> list[str]:
-        official = RECIPES[self.region].official_km2 if self.region else km2
-        if abs(km2 / official - 1) <= AREA_TOLERANCE:
+        if self.region is None:
+            return []
+        recipe = RECIPES[self.region]
+        if min(abs(km2 / area - 1) for area in (recipe.official_km2, recipe.paper_km2)) <= AREA_TOLERANCE:
             return []
         return [
-            f"The outline has {km2:,.0f} km2, and the official one about {official:,.0f}. Check it on a map."
+            f"The outline has {km2:,.0f} km2, the official one about {recipe.official_km2:,.0f}, and the "
+            f"paper's {recipe.paper_km2:,.0f}. Check it on a map."
         ]
 
 

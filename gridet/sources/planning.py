@@ -13,14 +13,22 @@ from gridet.sources import (
     gldas,
     gsod,
     hydrobasins,
+    modis,
     natural_earth,
+    ndvi,
     power,
+    power_grid,
+    recent,
+    ssod,
+    star,
     terraclimate,
+    worldcover,
 )
 from gridet.sources.area import KM_PER_DEGREE, Area, Box
 from gridet.sources.outline import Outline
 from gridet.sources.service import Service, Years, lacking, overlap, span_text
 from gridet.sources.settings import FetchSettings
+from gridet.sources.weather import record_years
 
 GLEAM = (
     "GLEAM cannot be fetched: register at gleam.eu, download the monthly files of E with the SFTP login that "
@@ -34,9 +42,12 @@ MOST_TILES = 2500
 
 
 class Download(NamedTuple):
+    """`input` is the config key of the file that it goes into; a product to compare with has none."""
+
     service: Service
     gives: str
     size: float
+    input: str | None = None
 
 
 @dataclass(frozen=True)
@@ -60,68 +71,91 @@ class Plan:
                 getattr(self.settings.addresses, service.key)[0],
                 service.terms,
             )
-            for service, gives, size in self.downloads
+            for service, gives, size, _ in self.downloads
         ]
         return pd.DataFrame(rows, columns=["source", "gives", "bytes", "address", "terms"])
 
 
 def make_plan(outline: Outline, asked: Years, settings: FetchSettings) -> Plan:
-    years = overlap(asked, gsod.YEARS)
+    title, first = (power.SERVICE.title, power.YEARS[0]) if settings.gridded else ("NOAA", gsod.YEARS[0])
+    offered = (first, recent.last_day().year)
+    extent = f"weather runs from {first} to {recent.last_day():%Y-%m}, the last whole month"
+    years = overlap(asked, offered)
     if years is None:
-        raise InputError(
-            f"{gsod.SERVICE.title} has no data for {span_text(asked)}: it runs from {gsod.YEARS[0]} to "
-            f"{gsod.LAST_DAY:%Y-%m}. Choose other --years."
-        )
+        raise InputError(f"{title} has no data for {span_text(asked)}: its {extent}. Choose other --years.")
     box, tiles = TYPICAL_BOX, round(TYPICAL_BOX.square_degrees)
     if outline.known is not None:
         area = Area.of(outline.known)
         box, tiles = area.box, count_tiles(area)
-    around = (
-        box.padded(settings.margin_km / KM_PER_DEGREE).square_degrees * tiles / box.padded(0.5).square_degrees
-    )
-    stations = min(max(STATIONS_A_SQUARE_DEGREE * around, 5), settings.max_stations)
-
-    def count(offered: Years) -> int:
-        shared = overlap(years, offered)
-        return shared[1] - shared[0] + 1 if shared else 0
-
-    gldas_years = sum(map(count, gldas.spans(years).values()))
-    candidates = (
-        (outline.basin, hydrobasins.SERVICE, "the basin", hydrobasins.BYTES),
-        (outline.province, natural_earth.SERVICE, "the province", natural_earth.BYTES),
-        (True, copernicus.SERVICE, "heights", copernicus.LIST_BYTES + tiles * copernicus.TILE_BYTES),
-        (
-            True,
-            gsod.SERVICE,
-            "daily station weather",
-            gsod.LIST_BYTES + stations * count(years) * gsod.YEAR_BYTES,
-        ),
-        (
-            settings.ghcn,
-            ghcn.SERVICE,
-            "rain, where it is better",
-            ghcn.LIST_BYTES + stations * ghcn.STATION_BYTES,
-        ),
-        (
-            True,
-            power.SERVICE,
-            "radiation, a check on rain, points in gaps",
-            stations * count(power.YEARS) * power.YEAR_BYTES,
-        ),
-        (True, gimms.SERVICE, f"NDVI, {span_text(gimms.years_for(years))}", gimms.download_bytes(years)),
-        (
-            settings.terraclimate,
-            terraclimate.SERVICE,
-            "ET to compare with",
-            count(terraclimate.YEARS) * terraclimate.year_bytes(box),
-        ),
-        (settings.gldas, gldas.SERVICE, "ET to compare with", gldas_years * gldas.year_bytes(box)),
-    )
+    if settings.gridded:
+        power_grid.require_size(box, years)
     downloads = [
-        Download(service, gives, size) for wanted, service, gives, size in candidates if wanted and size
+        Download(hydrobasins.SERVICE, "the basin", hydrobasins.BYTES * bool(outline.basin), "boundary"),
+        Download(
+            natural_earth.SERVICE, "the province", natural_earth.BYTES * bool(outline.province), "boundary"
+        ),
+        Download(copernicus.SERVICE, "heights", copernicus.LIST_BYTES + tiles * copernicus.TILE_BYTES, "dem"),
+        *_weather(box, tiles, years, settings),
+        *_land(box, years, settings),
+        *_comparisons(box, years, settings),
     ]
+    cut = [f"{title}'s {extent}. It lacks {lacking(asked, offered)}."] * (asked != years)
     hints = [GLDAS] * (not settings.gldas) + [GLEAM]
-    return Plan(outline, years, settings, downloads, _lacking(asked, years, settings), hints)
+    wanted = [download for download in downloads if download.size]
+    return Plan(outline, years, settings, wanted, cut + _lacking(years, settings), hints)
+
+
+def _count(years: Years, offered: Years) -> int:
+    shared = overlap(years, offered)
+    return shared[1] - shared[0] + 1 if shared else 0
+
+
+def _weather(box: Box, tiles: int, years: Years, settings: FetchSettings) -> list[Download]:
+    if settings.gridded:
+        size = power_grid.download_bytes(box, years)
+        return [Download(power_grid.SERVICE, "daily gridded weather", size, "gridded_weather")]
+    around = box.padded(settings.margin_km / KM_PER_DEGREE).square_degrees / box.padded(0.5).square_degrees
+    stations = min(max(STATIONS_A_SQUARE_DEGREE * around * tiles, 5), settings.max_stations)
+    years = record_years(years)
+    gsod_bytes = gsod.LIST_BYTES + stations * _count(years, gsod.YEARS) * gsod.YEAR_BYTES
+    ssod_bytes = ssod.LIST_BYTES + stations * _count(years, (ssod.FIRST_SHARED, 9999)) * ssod.YEAR_BYTES
+    ghcn_bytes = ghcn.LIST_BYTES + stations * ghcn.STATION_BYTES
+    power_bytes = stations * _count(years, power.YEARS) * power.YEAR_BYTES
+    later = years[1] >= gsod.LAST_DAY.year
+    return [
+        Download(gsod.SERVICE, "daily station weather", gsod_bytes, "stations"),
+        Download(ssod.SERVICE, f"the same after {gsod.LAST_DAY:%Y-%m}", ssod_bytes * later, "stations"),
+        Download(ghcn.SERVICE, "rain, where it is better", ghcn_bytes * settings.ghcn, "stations"),
+        Download(power.SERVICE, "radiation, a check on rain, points in gaps", power_bytes, "stations"),
+    ]
+
+
+def _land(box: Box, years: Years, settings: FetchSettings) -> list[Download]:
+    early, modis_bytes = (
+        span_text(gimms.years_for(years)),
+        modis.download_bytes(box, ndvi.modis_months(years)),
+    )
+    star_bytes = len(ndvi.star_months(years)) * star.FILE_BYTES * (years[1] >= modis.LAST_MONTH.year)
+    rain_bytes = _count(terraclimate.NORMAL_YEARS, terraclimate.YEARS) * terraclimate.year_bytes(box)
+    cover_bytes = worldcover.download_bytes(box)
+    return [
+        Download(gimms.SERVICE, f"NDVI, {early}", gimms.download_bytes(years), "ndvi"),
+        Download(modis.SERVICE, f"NDVI after {gimms.YEARS[1]}", modis_bytes, "ndvi"),
+        Download(star.SERVICE, f"NDVI after {modis.LAST_MONTH:%Y-%m}", star_bytes, "ndvi"),
+        Download(terraclimate.SERVICE, "rain normals", rain_bytes * settings.rain_normals, "rain_normals"),
+        Download(
+            worldcover.SERVICE, "land cover and open water", cover_bytes * settings.landcover, "landcover"
+        ),
+    ]
+
+
+def _comparisons(box: Box, years: Years, settings: FetchSettings) -> list[Download]:
+    terraclimate_bytes = _count(years, terraclimate.YEARS) * terraclimate.year_bytes(box)
+    gldas_bytes = sum(_count(years, span) for span in gldas.spans(years).values()) * gldas.year_bytes(box)
+    return [
+        Download(terraclimate.SERVICE, "ET to compare with", terraclimate_bytes * settings.terraclimate),
+        Download(gldas.SERVICE, "ET to compare with", gldas_bytes * settings.gldas),
+    ]
 
 
 def count_tiles(area: Area) -> int:
@@ -134,14 +168,7 @@ def count_tiles(area: Area) -> int:
     return tiles
 
 
-def _lacking(asked: Years, years: Years, settings: FetchSettings) -> list[str]:
-    sentences = []
-    if asked != years or years[1] == gsod.YEARS[1]:
-        absent = f"It lacks {lacking(asked, gsod.YEARS)}, and the" if asked != years else "The"
-        sentences.append(
-            f"{gsod.SERVICE.title} runs from {gsod.YEARS[0]} to {gsod.LAST_DAY:%Y-%m}. "
-            f"{absent} inputs stop where it does."
-        )
+def _lacking(years: Years, settings: FetchSettings) -> list[str]:
     gaps = (
         (
             True,
@@ -155,7 +182,7 @@ def _lacking(asked: Years, years: Years, settings: FetchSettings) -> list[str]:
             (power.FIRST_RADIATION, 9999),
             "it is estimated from the temperature range",
         ),
-        (True, gimms.SERVICE.title, gimms.YEARS, "the mean seasonal cycle stands in"),
+        (True, gimms.SERVICE.title, (gimms.YEARS[0], 9999), "the mean seasonal cycle stands in"),
         (
             settings.terraclimate,
             terraclimate.SERVICE.title,
@@ -167,7 +194,7 @@ def _lacking(asked: Years, years: Years, settings: FetchSettings) -> list[str]:
             for version, (_, offered) in gldas.VERSIONS.items()
         ),
     )
-    return sentences + [
+    return [
         f"{title} lacks {absent}: {outcome}."
         for wanted, title, offered, outcome in gaps
         if wanted and (absent := lacking(years, offered))

@@ -9,13 +9,21 @@ from urllib.parse import urlencode
 import numpy as np
 import pandas as pd
 
+from gridet.sources import recent
 from gridet.sources.area import wrapped
 from gridet.sources.cache import Store
 from gridet.sources.client import Client
-from gridet.sources.service import Broken, Service, Years
+from gridet.sources.service import Broken, Service, Years, overlap
 from gridet.units import conversion
 
-SERVICE = Service("power", "NASA POWER", "CC BY 4.0; credit NASA Langley Research Center's POWER project.")
+SERVICE = Service(
+    "power",
+    "NASA POWER",
+    "CC BY 4.0; credit NASA Langley Research Center's POWER project.",
+    stand_in="Rain goes unchecked and its gaps unfilled, and radiation is estimated. Fetch again later.",
+    credit="NASA Langley Research Center's Prediction Of Worldwide Energy Resources (POWER) project. "
+    "CC BY 4.0.",
+)
 YEARS, FIRST_RADIATION, FIRST_CERES = (1981, 9999), 1984, 2001
 LON_STEP, LAT_STEP = 0.625, 0.5
 # Parameter: gridet's variable, and the unit that the reply must state.
@@ -50,20 +58,29 @@ def cell_of(lon: float, lat: float) -> Cell:
 def daily_points(client: Client, cells: Iterable[Cell], years: Years) -> dict[Cell, Point]:
     store, distinct = Store(client, SERVICE), list(dict.fromkeys(cells))
 
+    # The years that may still be revised are asked for apart, so that only they are fetched again.
+    revised = recent.first_provisional().year
+    spans = [span for part in ((0, revised - 1), (revised, 9999)) if (span := overlap(years, part))]
+
     def one(cell: Cell) -> Point:
+        parts = [during(cell, span) for span in spans]
+        return parts[0]._replace(days=pd.concat(part.days for part in parts))
+
+    def during(cell: Cell, span: Years) -> Point:
+        days = recent.calendar(span)
         query = {
             "parameters": ",".join(PARAMETERS),
             "community": "AG",
             "longitude": cell[0],
             "latitude": cell[1],
-            "start": f"{years[0]}0101",
-            "end": f"{years[1]}1231",
+            "start": f"{days[0]:%Y%m%d}",
+            "end": f"{days[-1]:%Y%m%d}",
             "format": "JSON",
             "time-standard": "UTC",  # as GSOD's days
         }
-        name = f"point_{cell[0]}_{cell[1]}_{years[0]}-{years[1]}.json"
+        name = f"point_{cell[0]}_{cell[1]}_{span[0]}-{span[1]}.json"
         location = f"temporal/daily/point?{urlencode(query)}"
-        return store.download(name, location, lambda path: _whole(read_point(path), years))
+        return store.download(name, location, lambda path: _whole(read_point(path), days), until=days[-1])
 
     return dict(zip(distinct, store.each(one, distinct), strict=True))
 
@@ -85,11 +102,13 @@ def read_point(path: Path) -> Point:
     return Point(days, float(reply["geometry"]["coordinates"][2]))
 
 
-def _whole(point: Point, years: Years) -> Point:
-    if not point.days.index.equals(pd.date_range(f"{years[0]}-01-01", f"{years[1]}-12-31", unit="s")):
+def _whole(point: Point, asked: pd.DatetimeIndex) -> Point:
+    """Only provisional days may be lacking."""
+    settled = int((asked < recent.first_provisional()).sum())
+    if not point.days.index.equals(asked[: max(len(point.days), settled)]):
         raise Broken("the reply covers other days than were asked for")
     for parameter, (name, _) in PARAMETERS.items():
-        due = point.days[name][str(FIRST_RADIATION) if name == "radiation" else None :]
+        due = point.days[name].iloc[:settled][str(FIRST_RADIATION) if name == "radiation" else None :]
         if due.isna().sum() > MOST_MISSING * len(due):
             raise Broken(f"{parameter} is largely missing")
     return point

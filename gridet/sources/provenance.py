@@ -7,19 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from gridet.config import config_text, load_config
+from gridet.report.credits import BUNDLED
 from gridet.sources import gimms
+from gridet.sources.files import CONFIG, INPUT_FILES, PROVENANCE
 from gridet.sources.planning import Plan
 from gridet.sources.service import Years, lacking, span_text
 from gridet.version import __version__
 
-FORMAT_VERSION = 1
-CONFIG, PROVENANCE, ACCOUNT = "config.toml", "sources.json", "station_checks.csv"
-INPUT_FILES = {
-    "stations": "stations.csv",
-    "boundary": "boundary.geojson",
-    "dem": "dem.tif",
-    "ndvi": "ndvi.nc",
-}
+FORMAT_VERSION = 2
+# The inputs that a user may have put in the place of fetched ones, or beside them, for good.
+OPTIONAL = ("rain_normals", "landcover")
 
 
 def earlier_settings(folder: Path) -> dict[str, Any]:
@@ -31,8 +28,15 @@ def earlier_settings(folder: Path) -> dict[str, Any]:
 
 
 def write_fetched_config(stage: Path, plan: Plan, years: Years, earlier: dict[str, Any]) -> None:
-    values = {key: value for key, value in earlier.items() if key not in ("region", "select")}
-    values |= INPUT_FILES | {"name": plan.outline.title, "years": span_text(years), "fetched": True}
+    """The inputs in `stage` replace those of an earlier fetch, but not the user's own optional ones."""
+    fetched = {key: name for key, name in INPUT_FILES.items() if (stage / name).exists()}
+    values = {
+        key: value
+        for key, value in earlier.items()
+        if key not in ("region", "select") and not (key in INPUT_FILES and value in _spellings(key))
+    }
+    values |= {key: name for key, name in fetched.items() if not (key in OPTIONAL and key in values)}
+    values |= {"name": plan.outline.title, "years": span_text(years), "fetched": True}
     if plan.outline.region:
         values["region"] = plan.outline.region
     if lacking(years, gimms.YEARS):
@@ -40,16 +44,33 @@ def write_fetched_config(stage: Path, plan: Plan, years: Years, earlier: dict[st
     (stage / CONFIG).write_text(config_text(values), encoding="utf-8")
 
 
-def write_provenance(stage: Path, plan: Plan, years: Years, facts: dict[str, Any]) -> None:
-    settings = plan.settings
+def _spellings(key: str) -> tuple[str, list[str]]:
+    return INPUT_FILES[key], [INPUT_FILES[key]]
+
+
+def write_provenance(stage: Path, plan: Plan, years: Years, used: set[str], facts: dict[str, Any]) -> None:
+    """`used` has the titles of the services that delivered. A run's report takes its credits from here."""
+    settings, sources = plan.settings, []
+    for row, (service, *_, key) in zip(
+        plan.sources.drop(columns="bytes").to_dict("records"), plan.downloads, strict=True
+    ):
+        if service.title in used and (key is None or (stage / INPUT_FILES[key]).exists()):
+            credit = service.credit or f"{service.title}. {service.terms}"
+            sources.append(row | {"files": [INPUT_FILES[key]] if key else [], "credit": credit})
+    if "outline" in facts["failures"]:
+        outline = {"source": "The bundled sample", "gives": "the outline", "files": [INPUT_FILES["boundary"]]}
+        sources.append(outline | {"credit": BUNDLED[str(plan.outline.region), "boundary"]})
     provenance = {
         "format_version": FORMAT_VERSION,
         "gridet": __version__,
         "date": f"{datetime.now(UTC):%Y-%m-%d}",
         "region": plan.outline.title,
         "years": years,
-        "settings": settings.model_dump(include={"margin_km", "max_stations", "exclude", "gap_km"}),
-        "sources": plan.sources.drop(columns="bytes").to_dict("records"),
+        "settings": settings.model_dump(
+            include={"gridded", "margin_km", "max_stations", "exclude", "gap_km"}
+        ),
+        "sources": sources,
+        "weather": INPUT_FILES["gridded_weather" if settings.gridded else "stations"],
         "lacking": plan.lacking,
         **facts,
     }

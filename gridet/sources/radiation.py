@@ -24,25 +24,41 @@ def even_radiation(
     first, last = dates[0].year, dates[-1].year
     if last < FIRST_RADIATION:
         return radiation, notes
-    above = fao56.extraterrestrial_radiation(lat.to_numpy(), dates.day_of_year.to_numpy()[:, None])
-    yardstick = np.sqrt(spread.where(spread > 0)) * above
+    yardstick = _yardstick(spread, lat)[0]
     if first < FIRST_CERES <= last:
         factor, finding = _step(radiation, yardstick)
         radiation = radiation.mul(np.where(dates.year < FIRST_CERES, factor, 1), axis=0)
         notes.append(f"NASA POWER's radiation changes its satellite product in {FIRST_CERES}. {finding}")
     if first < FIRST_RADIATION:
         early = (dates.year >= FIRST_RADIATION) & (dates.year < FIRST_RADIATION + FITTED_YEARS)
-        own = _ratios(radiation[early], yardstick[early], dates.month[early], FEWEST_DAYS).reindex(
-            range(1, 13)
-        )
-        coefficients = own.T.fillna(own.median(axis=1)).T.to_numpy()[dates.month - 1]
-        estimate = np.minimum(yardstick * coefficients, above)
+        estimate = _estimate(radiation, spread, lat, early)
         radiation = radiation.where((dates.year >= FIRST_RADIATION)[:, None] & radiation.notna(), estimate)
         notes.append(
             f"Radiation before {FIRST_RADIATION} is estimated from the temperature range, fitted to each "
             "station's first satellite years."
         )
     return radiation, notes
+
+
+def without_gaps(radiation: pd.DataFrame, spread: pd.DataFrame, lat: pd.Series) -> pd.DataFrame:
+    """Radiation as (date, place), with its missing days estimated from the temperature range."""
+    return radiation.fillna(_estimate(radiation, spread, lat, np.ones(len(radiation), bool)))
+
+
+def _yardstick(spread: pd.DataFrame, lat: pd.Series) -> tuple[pd.DataFrame, np.ndarray]:
+    """It, and the radiation above the atmosphere."""
+    above = fao56.extraterrestrial_radiation(lat.to_numpy(), spread.index.day_of_year.to_numpy()[:, None])
+    return np.sqrt(spread.where(spread > 0)) * above, above
+
+
+def _estimate(
+    radiation: pd.DataFrame, spread: pd.DataFrame, lat: pd.Series, fitted: np.ndarray
+) -> pd.DataFrame:
+    """The yardstick at each place's level in each calendar month of the `fitted` days."""
+    month, (yardstick, above) = radiation.index.month, _yardstick(spread, lat)
+    own = _ratios(radiation[fitted], yardstick[fitted], month[fitted], FEWEST_DAYS).reindex(range(1, 13))
+    coefficients = own.T.fillna(own.median(axis=1)).T.fillna(own.median()).to_numpy()[month - 1]
+    return np.minimum(yardstick * coefficients, above)
 
 
 def _step(radiation: pd.DataFrame, yardstick: pd.DataFrame) -> tuple[float, str]:

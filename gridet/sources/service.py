@@ -11,7 +11,8 @@ Years = tuple[int, int]
 class Service:
     """`key` names its base address; `connections` and `per_minute` are the limits that gridet keeps to.
 
-    `way_around` tells the user how to go on if it keeps failing.
+    `way_around` tells the user how to go on if it keeps failing, and `stand_in` what gridet does by itself.
+    `credit` is what a report says of it.
     """
 
     key: str
@@ -20,6 +21,8 @@ class Service:
     connections: int = 4
     per_minute: int | None = None
     way_around: str = ""
+    stand_in: str = ""
+    credit: str = ""
 
 
 class SourceError(InputError):

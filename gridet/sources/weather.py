@@ -1,4 +1,4 @@
-"""One daily station table from GSOD, GHCN-Daily and NASA POWER, with an account of each station."""
+"""One daily station table from GSOD, SSOD, GHCN-Daily and NASA POWER, with an account of each station."""
 
 from dataclasses import dataclass
 
@@ -7,21 +7,31 @@ import pandas as pd
 
 from gridet.errors import InputError
 from gridet.mapping.weather.network import FEWEST_STATIONS
-from gridet.sources import ghcn, gsod, points, power
+from gridet.sources import ghcn, gsod, points, power, recent, ssod
 from gridet.sources.area import Area
 from gridet.sources.client import Client
 from gridet.sources.copernicus import Heights
 from gridet.sources.gauges import month_of, read_gauge
+from gridet.sources.joining import join_records
 from gridet.sources.radiation import even_radiation
 from gridet.sources.rain import complete_rain, shared_totals, usual_ratio
-from gridet.sources.service import Years, overlap
+from gridet.sources.service import SourceError, Years, overlap
 from gridet.wording import listing
 
 COLUMNS = ["precip", "tmean", "tmax", "tmin", "dewpoint", "wind", "pressure", "radiation"]
-ORIGINS = pd.CategoricalDtype(["gsod", "ghcn", "dry", "gsod+power", "power"])
+ORIGINS = pd.CategoricalDtype(["gsod", "ghcn", "dry", "gsod+power", "power", "ssod"])
 ACCOUNT = [
     *("name", "source", "used", "lon", "lat", "elevation", "first", "last"),
-    *("rain_ratio", "rain_from_power", "gauge", "gauge_km", "gsod_scale", "remarks"),
+    *(
+        "rain_ratio",
+        "rain_from_power",
+        "gauge",
+        "gauge_km",
+        "gsod_scale",
+        "ssod_days",
+        "power_days",
+        "remarks",
+    ),
 ]
 WIND_HEIGHT = 10
 FEWEST_DAYS_A_MONTH = 5
@@ -40,13 +50,18 @@ class FetchedWeather:
     notes: list[str]
 
 
+def record_years(years: Years) -> Years:
+    """The years to get. Those after GSOD's end need the ones that it shares with SSOD."""
+    return (min(years[0], ssod.FIRST_SHARED), years[1]) if years[1] >= gsod.LAST_DAY.year else years
+
+
 def gather_weather(client: Client, area: Area, years: Years, heights: Heights) -> FetchedWeather:
-    """`years` must lie within GSOD's."""
-    builder = _Builder(client, area, years)
+    builder = _Builder(client, area, record_years(years))
     builder.add_stations(heights)
+    builder.carry_on()
     builder.settle_rain()
     builder.add_points()
-    return builder.result()
+    return builder.result(years)
 
 
 class _Builder:
@@ -54,13 +69,16 @@ class _Builder:
 
     def __init__(self, client: Client, area: Area, years: Years) -> None:
         self.client, self.area, self.years = client, area, years
-        self.calendar = gsod.calendar(years)
+        self.calendar = recent.calendar(years)
         self.power_years = overlap(years, power.YEARS)
         found = gsod.find_stations(client, area, years).rename(columns={"dropped": "remarks"})
         self.account = found.assign(source="GSOD").reindex(columns=ACCOUNT).astype({"gauge": object})
         self.days: dict[str, pd.DataFrame] = {}
         self.models: dict[str, power.Point] = {}
         self.rain_factors: dict[str, pd.Series] = {}
+        self.joins: dict[str, pd.Timestamp] = {}
+        self.notes: list[str] = []
+        self.outage: SourceError | None = None
 
     @property
     def sites(self) -> pd.DataFrame:
@@ -82,12 +100,32 @@ class _Builder:
         models = self._models(list(cells.values()))
         self.models = {station: models[cell] for station, cell in cells.items()}
 
+    def carry_on(self) -> None:
+        """Past GSOD's end, for the stations that reported in its last year."""
+        ends = {station: days["tmean"].last_valid_index() for station, days in self.days.items()}
+        self.joins = {station: end for station, end in ends.items() if end.year == gsod.LAST_DAY.year}
+        if not self.joins or self.calendar[-1] <= gsod.LAST_DAY:
+            return
+        later = ssod.daily_records(
+            self.client, self.sites.loc[list(self.joins)], (ssod.FIRST_SHARED, self.years[1])
+        )
+        joined, notes = join_records(
+            {station: self.days[station] for station in self.joins},
+            {station: days.astype({"seen": np.float32}) for station, days in later.items()},
+            {station: self.models[station].days for station in self.joins},
+        )
+        self.notes += notes
+        for station, (days, *counts) in joined.items():
+            self.days[station] = days
+            self.account.loc[station, ["ssod_days", "power_days"]] = counts
+
     def settle_rain(self) -> None:
         better: dict[str, pd.Series] = {}
         if self.client.settings.ghcn and self.days:
-            matches = ghcn.match_gauges(self.client, self.sites)
-            self.account.update(matches)
-            better = ghcn.daily_rain(self.client, matches["gauge"])
+            with self.client.optional("ghcn", ghcn.SERVICE.stand_in):
+                matches = ghcn.match_gauges(self.client, self.sites)
+                self.account.update(matches)
+                better = ghcn.daily_rain(self.client, matches["gauge"], self.calendar[-1])
         reanalysis = {station: model.days["precip"].astype(float) for station, model in self.models.items()}
         gauges = {key: read_gauge(days, better.get(key), reanalysis[key]) for key, days in self.days.items()}
         usual = usual_ratio([shared_totals(gauge, reanalysis[key]) for key, gauge in gauges.items()])
@@ -99,7 +137,7 @@ class _Builder:
             self.days[station] = days.assign(
                 precip=np.nan if rain.values is None else rain.values,
                 radiation=self.models[station].days["radiation"],
-                origin=rain.origin,
+                origin=self._named(rain.origin, station),
             )[[*COLUMNS, "origin"]].where(reporting, axis=0)
             self.account.loc[station, ["rain_ratio", "gsod_scale"]] = rain.ratio, gauge.scale
             self._remark(station, rain.remarks)
@@ -114,18 +152,19 @@ class _Builder:
         if not self.power_years:
             return
         sites = self.sites
-        long = sites.loc[[key for key, days in self.days.items() if _is_complete(days).mean() >= LONG_RECORD]]
+        long = sites.loc[[station for station, days in self.days.items() if _is_long(days)]]
         cells = points.choose_cells(
             self.area, long["lon"].to_numpy(), long["lat"].to_numpy(), self.client.settings.gap_km
         )
-        if not cells:
+        models = self._models(cells)
+        if not (cells and self.power_years):
             return
         departures = {
             station: points.departures(days, sites.loc[station, "elevation"], self.models[station])
             for station, days in self.days.items()
         }
         factors, rows = pd.DataFrame(self.rain_factors, self.calendar, dtype=float), {}
-        for (lon, lat), model in self._models(cells).items():
+        for (lon, lat), model in models.items():
             name = f"POWER_{abs(lat):g}{'NS'[lat < 0]}_{abs(lon):g}{'EW'[lon < 0]}"
             days = points.adjusted((lon, lat), model, sites, departures, factors)
             self.days[name] = days[COLUMNS].assign(origin=days["precip"].notna().map({True: "power"}))
@@ -138,8 +177,8 @@ class _Builder:
             }
         self.account = pd.concat([self.account, pd.DataFrame.from_dict(rows, orient="index")])
 
-    def result(self) -> FetchedWeather:
-        years, sites = self._mappable_years(), self.sites
+    def result(self, asked: Years) -> FetchedWeather:
+        years, sites = self._mappable_years(asked), self.sites
         radiation, notes = even_radiation(
             self._wide("radiation"), self._wide("tmax") - self._wide("tmin"), sites["lat"]
         )
@@ -154,16 +193,25 @@ class _Builder:
                     days["precip"][days["origin"] == "power"].sum() / total
                 )
         table = pd.concat(parts, ignore_index=True).astype({"station": "category"})
+        if (provisional := table["date"] >= recent.first_provisional()).any():
+            table["provisional"] = provisional.astype(np.int8)
         account = self.account.assign(used=self.account.index.isin(sites.index)).rename_axis("station")
-        return FetchedWeather(table, account.reset_index(), years, [*_notes(account), *notes])
+        return FetchedWeather(table, account.reset_index(), years, [*_notes(account), *self.notes, *notes])
+
+    def _named(self, origin: pd.Series | None, station: str) -> pd.Series | None:
+        if origin is None or station not in self.joins:
+            return origin
+        return origin.mask((self.calendar > self.joins[station]) & (origin == "gsod"), "ssod")
 
     def _wide(self, name: str) -> pd.DataFrame:
         return pd.DataFrame({station: days[name] for station, days in self.days.items()})
 
-    def _mappable_years(self) -> Years:
+    def _mappable_years(self, asked: Years) -> Years:
         """The last unbroken run of years with enough series."""
         counts = sum((_is_complete(days) for days in self.days.values()), pd.Series(0, self.calendar))
-        enough = (counts >= FEWEST_STATIONS).groupby(self.calendar.year).mean() >= 0.5
+        enough = (counts >= FEWEST_STATIONS).groupby(self.calendar.year).mean().loc[asked[0] :] >= 0.5
+        if not enough.any() and self.outage:
+            raise self.outage
         if not enough.any():
             raise InputError(
                 f"Fewer than {FEWEST_STATIONS} stations near the region have rain and temperature in these "
@@ -175,10 +223,16 @@ class _Builder:
         return first, last
 
     def _models(self, cells: list[power.Cell]) -> dict[power.Cell, power.Point]:
-        if not self.power_years:
-            return dict.fromkeys(cells, power.Point(pd.DataFrame(np.nan, self.calendar, COLUMNS), np.nan))
-        found = power.daily_points(self.client, cells, self.power_years)
-        return {cell: point._replace(days=point.days.reindex(self.calendar)) for cell, point in found.items()}
+        if self.power_years:
+            try:
+                found = power.daily_points(self.client, cells, self.power_years)
+                return {cell: at._replace(days=at.days.reindex(self.calendar)) for cell, at in found.items()}
+            except SourceError as error:
+                self.client.give_up(power.SERVICE, error, "No points are added." if self.models else "")
+                self.power_years, self.outage = None, error
+                if not self.models:
+                    self.client.used.discard(power.SERVICE.title)
+        return dict.fromkeys(cells, power.Point(pd.DataFrame(np.nan, self.calendar, COLUMNS), np.nan))
 
     def _remark(self, station: str, remarks: list[str]) -> None:
         self.account.loc[station, "remarks"] = "; ".join(
@@ -188,6 +242,13 @@ class _Builder:
 
 def _is_complete(days: pd.DataFrame) -> pd.Series:
     return days["precip"].notna() & days["tmean"].notna()
+
+
+def _is_long(days: pd.DataFrame) -> bool:
+    """Where the years run past GSOD's end, the record must too."""
+    complete = _is_complete(days)
+    later = complete[days.index > gsod.LAST_DAY]
+    return complete.mean() >= LONG_RECORD and (later.empty or later.any())
 
 
 def _rows(station: str, site: pd.Series, days: pd.DataFrame) -> pd.DataFrame:

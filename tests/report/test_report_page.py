@@ -139,7 +139,7 @@ def test_the_methods_follow_the_settings(cli, page, read_page, tmp_path):
         assert words in page.texts["methods"] and words not in paper.texts["methods"]
     assert "knows no water but rain" in paper.texts["trust"]
     assert "December–February Not whole" in paper.texts["answer"]
-    assert sum(attrs.get("class") == "reference" for _, attrs in paper.tags) == 8
+    assert sum(attrs.get("class") == "reference" for _, attrs in paper.tags) == 7
 
 
 def test_missing_and_filled_months_are_left_out_and_named(own_run, maps, annual, read_page):

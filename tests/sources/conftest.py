@@ -6,8 +6,9 @@ from dataclasses import replace
 import pytest
 import shapely
 from sources.fake_services import Services
+from sources.fake_world import TODAY
 
-from gridet.sources import Addresses, FetchSettings, gimms
+from gridet.sources import Addresses, FetchSettings, gimms, recent
 from gridet.sources.client import Client
 
 PROXIES = [
@@ -48,12 +49,13 @@ def connections(monkeypatch, tmp_path, closed_port):
     monkeypatch.setattr(
         socket.socket, "connect", lambda self, address: admit(address[0]) or connect(self, address)
     )
-    for name in PROXIES + LOGINS:
+    for name in [*PROXIES, *LOGINS, "GRIDET_CONTACT"]:
         monkeypatch.delenv(name, raising=False)
     for name in Addresses.model_fields:
         monkeypatch.setenv(f"GRIDET_{name.upper()}_URL", closed_port)
     monkeypatch.setenv("GRIDET_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    monkeypatch.setattr(recent, "now", lambda: TODAY)
     monkeypatch.chdir(tmp_path)
     yield hosts
     assert all(map(is_loopback, hosts))
@@ -61,7 +63,9 @@ def connections(monkeypatch, tmp_path, closed_port):
 
 @pytest.fixture
 def services(connections, monkeypatch):
+    """Their `today` is gridet's too."""
     services = Services()
+    monkeypatch.setattr(recent, "now", lambda: services.today)
     monkeypatch.setattr(gimms, "SERVICE", replace(gimms.SERVICE, per_minute=None))
     for name, address in services.addresses.items():
         monkeypatch.setenv(f"GRIDET_{name.upper()}_URL", address)

@@ -140,13 +140,20 @@ def _netcdf(variable, values, months, lat, lon, attrs, **options):
         return (Path(folder) / "a.nc").read_bytes()
 
 
-def terraclimate(west, south, east, north, months):
+def terraclimate(west, south, east, north, months, variable="aet"):
     lon, lat = (
         (np.arange(np.floor(low * 24), high * 24) + 0.5) / 24 for low, high in ((west, east), (south, north))
     )
-    packing = {"aet": {"dtype": "int16", "scale_factor": 0.1, "_FillValue": -32768}}
+    packing = {variable: {"dtype": "int16", "scale_factor": 0.1, "_FillValue": -32768}}
     return _netcdf(
-        "aet", reference_et(months), months, lat[::-1], lon, {"units": "mm"}, engine="scipy", encoding=packing
+        variable,
+        reference_et(months),
+        months,
+        lat[::-1],
+        lon,
+        {"units": "mm"},
+        engine="scipy",
+        encoding=packing,
     )
 
 

@@ -13,6 +13,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 import pandas as pd
 from sources import fake_maps as maps
+from sources import fake_recent as recent
 from sources import fake_world as world
 
 from gridet.sources.layers import NETCDF_LOCK
@@ -38,6 +39,7 @@ class Request:
     service: str
     path: str
     headers: dict
+    body: bytes = b""
     sent: int = 0
 
 
@@ -57,20 +59,14 @@ class Services:
     """Earthdata's two hosts have a port each. The other services share one, under their own prefixes."""
 
     NAMES = (
-        "isd",
-        "gsod",
-        "ghcn",
-        "power",
-        "copernicus",
-        "zenodo",
-        "hydrobasins",
-        "natural_earth",
-        "terraclimate",
+        *("isd", "gsod", "ghcn", "ghcn_copy", "ghcnh", "ssod", "power", "power_grid", "copernicus", "zenodo"),
+        *("planetary", "star", "worldcover", "hydrobasins", "natural_earth", "terraclimate"),
     )
 
     def __init__(self):
         self.stations, self.sea, self.files = dict(world.STATIONS), set(), {}
         self.ranges, self.overviews, self.archive_folder = True, True, "PKU/"
+        self.today = world.TODAY
         self.log, self.peak = [], Counter()
         self._faults, self._busy, self._lock, self._building = (
             [],
@@ -113,6 +109,7 @@ class Services:
 
             def do_GET(self):
                 request = Request(self.path.split("/")[1], unquote(self.path), dict(self.headers))
+                request.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 reply = services._answer(request)
                 self.send_response(reply.status)
                 for name, value in (reply.headers | {"Content-Length": len(reply.body)}).items():
@@ -179,6 +176,45 @@ class Services:
         gauge = re.fullmatch(r"all/(\w{11})\.dly", name)[1]
         return world.ghcn_dly(gauge, *self.stations[f"{gauge[-5:]}0"][:2])
 
+    def _ghcn_copy(self, name, query, request):
+        if name == "ghcnd-stations.txt":
+            return world.ghcn_sites(self.stations)
+        gauge = re.fullmatch(r"csv/by_station/(\w{11})\.csv", name)[1]
+        return world.ghcn_csv(gauge, *self.stations[f"{gauge[-5:]}0"][:2])
+
+    def _ghcnh(self, name, query, request):
+        return recent.ghcnh_sites(self.stations) if name == "ghcnh-station-list.csv" else None
+
+    def _ssod(self, name, query, request):
+        year, site = re.fullmatch(r"(\d{4})/csv/SSOD_(\w{11})_\1\.csv", name).groups()
+        usaf = next(usaf for usaf in self.stations if recent.ssod_id(usaf) == site)
+        return recent.ssod_year(usaf, *self.stations[usaf], int(year), self.today - pd.Timedelta(days=3))
+
+    def _power_grid(self, name, query, request):
+        store, key = re.fullmatch(r"(\w+)/temporal/power_\1_daily_temporal_utc\.zarr/(.+)", name).groups()
+        return recent.PowerStore(store, self.today).get(key)
+
+    def _planetary(self, name, query, request):
+        if name == "stac/v1/search":
+            return recent.modis_search(json.loads(request.body), self.addresses["planetary"])
+        if name == "sas/v1/token/modiseuwest/modis-061-cogs":
+            return json.dumps({"token": "sig=made-up"}).encode()
+        if query.get("sig") != "made-up":
+            return Reply(status=409)
+        day, band = re.fullmatch(r"blob/MOD13A1\.A(\d{7})\.h26v05\.061\.\d+_(\w+)\.tif", name).groups()
+        return recent.modis_band(pd.to_datetime(day, format="%Y%j"), band)
+
+    def _star(self, name, query, request):
+        year, week = re.fullmatch(r"VHP\.G04\.C07\.j01\.P(\d{4})(\d{3})\.SM\.SMN\.tif", name).groups()
+        start = pd.Timestamp(year) + pd.Timedelta(weeks=int(week) - 1)
+        return recent.star_week(start) if year >= "2024" and start < self.today else None
+
+    def _worldcover(self, name, query, request):
+        tile = re.fullmatch(r"v200/2021/map/ESA_WorldCover_10m_2021_v200_(\w{7})_Map\.tif", name)[1]
+        corner = {"N39E108": (108, 39), "N39E105": (105, 39)}.get(tile)
+        with self._building:
+            return corner and recent.worldcover_tile(*corner)
+
     def _power(self, name, query, request):
         if (
             name != "temporal/daily/point"
@@ -190,7 +226,8 @@ class Services:
                 json.dumps({"header": "Failed", "messages": ["A parameter is wrong."]}).encode(), 422
             )
         place = float(query["longitude"]), float(query["latitude"])
-        return world.power_reply(*place, tuple(query["parameters"].split(",")), query["start"], query["end"])
+        parameters, end = tuple(query["parameters"].split(",")), min(query["end"], f"{self.today:%Y%m%d}")
+        return world.power_reply(*place, parameters, query["start"], end, self.today)
 
     def _copernicus(self, name, query, request):
         tiles = {
@@ -224,11 +261,13 @@ class Services:
         return maps.provinces(name.removesuffix(".zip"))
 
     def _terraclimate(self, name, query, request):
-        if name != "agg_terraclimate_aet_1950_CurrentYear_GLOBE.nc":
+        if name != f"agg_terraclimate_{query['var']}_1950_CurrentYear_GLOBE.nc":
             return b""
         months = pd.date_range(query["time_start"][:10], query["time_end"][:10], freq="MS")
         edges = (float(query[edge]) for edge in ("west", "south", "east", "north"))
-        return maps.terraclimate(*edges, months[months < self.files.get("terraclimate's end", "2026")])
+        return maps.terraclimate(
+            *edges, months[months < self.files.get("terraclimate's end", "2026")], query["var"]
+        )
 
     def _gldas(self, name, query, request):
         if request.headers.get("Authorization") != f"Bearer {TOKEN}":
@@ -237,7 +276,7 @@ class Services:
             r"collections/(C\d+)-GES_DISC/granules/GLDAS_NOAH025_M\.2\.(?:[01]):GLDAS_NOAH025_M\.A(\d{6})\.02[01]\.nc4\.dap\.nc4",
             name,
         ).groups()
-        if not (month <= "201412" if collection == "C1233767569" else month >= "200001"):
+        if not (month <= "201412" if collection == "C1233767569" else "200001" <= month <= "202609"):
             return None
         rows, columns = (
             tuple(map(int, pair)) for pair in re.findall(r"\[(\d+):(\d+)\]", query["dap4.ce"])[:2]

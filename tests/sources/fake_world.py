@@ -8,7 +8,8 @@ import pandas as pd
 
 from gridet.physics import fao56
 
-DAYS = pd.date_range("1975-01-01", "2025-12-31")
+TODAY = pd.Timestamp("2027-01-04 12:00")
+DAYS = pd.date_range("1975-01-01", "2027-12-31")
 SUMMER = pd.Series(-np.cos(2 * np.pi * (DAYS.day_of_year - 15) / 365.25), DAYS)
 POWER_RAIN_BIAS, POWER_WARM_BIAS, POWER_WIND_BIAS, SRB_BIAS = 1.3, 1.5, 1.4, 0.93
 
@@ -144,16 +145,29 @@ def ghcn_sites(stations):
 
 @cache
 def ghcn_dly(gauge, lon, lat):
-    """The country's own record to 2012; then copies of GSOD, here made absurd so that they show."""
+    """The country's own record to 2012; then copies of GSOD and SSOD, here made absurd so that they show."""
     text = ""
     for month, rain in truth(lon, lat)["precip"]["2009":"2014"].groupby(lambda day: f"{day:%Y%m}"):
-        days = [f"{round(mm * 10):5}  s" if month < "2013" else "  777  S" for mm in rain]
+        copy = "S" if month < "2014" else "2"
+        days = [f"{round(mm * 10):5}  s" if month < "2013" else f"  777  {copy}" for mm in rain]
         text += f"{gauge}{month}PRCP" + "".join(days).ljust(248).replace(" " * 8, "-9999   ") + "\n"
     return text.encode()
 
 
+def ghcn_csv(gauge, lon, lat):
+    """The same days, as NOAA's copy on Amazon's servers has them."""
+    rows = [
+        f"{gauge},{line[11:17]}{day + 1:02},PRCP,{int(field[:5])},,,{field[7]},\n"
+        for line in ghcn_dly(gauge, lon, lat).decode().splitlines()
+        for day in range(31)
+        if (field := line[21 + 8 * day :][:8]) != "-9999   "
+    ]
+    return "".join(["ID,DATE,ELEMENT,DATA_VALUE,M_FLAG,Q_FLAG,S_FLAG,OBS_TIME\n", *rows]).encode()
+
+
 @cache
-def power_reply(lon, lat, parameters, start, end):
+def power_reply(lon, lat, parameters, start, end, today=TODAY):
+    """The last three days are fills, and radiation is a week behind."""
     days, chance = truth(lon, lat), noise(lon, lat, 2)
     drizzle = chance.exponential(0.15, len(DAYS))
     sun = days["radiation"] * np.where(DAYS.year < 2001, SRB_BIAS, 1)
@@ -168,9 +182,11 @@ def power_reply(lon, lat, parameters, start, end):
         "ALLSKY_SFC_SW_DWN": (sun.where(DAYS.year >= 1984, -999.0), "MJ/m^2/day"),
     }
     dates = days.loc[start:end].index.strftime("%Y%m%d")
-    values = {
-        name: dict(zip(dates, series[name][0].loc[start:end].round(2), strict=True)) for name in parameters
-    }
+    values = {}
+    for name in parameters:
+        known = today - pd.Timedelta(days=7 if name == "ALLSKY_SFC_SW_DWN" else 3) > DAYS
+        numbers = series[name][0].where(known, -999.0).loc[start:end].round(2)
+        values[name] = dict(zip(dates, numbers, strict=True))
     reply = {
         "type": "Feature",
         "geometry": {"type": "Point", "coordinates": [lon, lat, height(lon, lat)]},

@@ -10,6 +10,7 @@ from sources import fake_services as fake
 from sources import fake_world as world
 from sources.fake_services import body, hang_up, status
 
+from gridet.config import load_config
 from gridet.sources import Addresses
 
 QUICK = ("--backoff", 0, "--attempts", 3)
@@ -84,6 +85,66 @@ def test_fetch_simulate_and_compare_survive_faults(cli, services, monkeypatch):
     assert fake.PASSWORD.encode() not in written and fake.TOKEN.encode() not in written
 
 
+def test_a_fetch_goes_on_without_optional_sources_and_credits_only_those_it_used(cli, services):
+    request = (
+        "fetch",
+        "--region",
+        "imsyrb",
+        "--years",
+        2015,
+        "--gridded",
+        "--contact",
+        "me@example.org",
+        *QUICK,
+    )
+    services.sea = {(lon, lat) for lon in range(107, 112) for lat in range(38, 43)}
+    services.fail("hybas|worldcover|terraclimate", status(403), times=999)
+    said = words(cli(*request))
+    for phrase in ("bundled outline stands in", "names no land cover", "names no rain normals"):
+        assert phrase in said
+    assert "non-commercial" not in said and not services.asked("gsod|isd")
+    assert all(request.headers["User-Agent"].endswith("; me@example.org)") for request in services.log)
+    sources = json.loads((INPUTS / "sources.json").read_text())["sources"]
+    assert [source["source"] for source in sources] == [
+        *("Copernicus GLO-90", "NASA POWER", "PKU GIMMS NDVI", "The bundled sample")
+    ]
+    config = load_config(INPUTS / "config.toml")
+    assert config.gridded_weather == (INPUTS / "power_weather.nc",)
+    assert not (config.stations or config.rain_normals)
+
+
+def test_without_a_bundled_outline_a_refusal_points_to_boundary(cli, services):
+    services.fail("hybas", status(403), times=99)
+    assert "--boundary FILE" in words(cli("fetch", "--basin", "110,40", "--years", 2015, expect=2))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("gridded", [False, True])
+def test_a_fetch_up_to_last_month_ends_in_a_map(cli, services, boundary, gridded):
+    services.stations = dict(list(services.stations.items())[:4])
+    said = words(
+        cli("fetch", "--boundary", boundary(), "--years", "2025-2030", *["--gridded"] * gridded, *QUICK)
+    )
+    assert "Warning" not in said and "are provisional" in said
+    config = load_config(INPUTS / "config.toml")
+    assert config.rain_normals == INPUTS / "rain_normals.nc"
+    assert (bool(config.gridded_weather), bool(config.stations)) == (gridded, not gridded)
+
+    cli("simulate", "--config", INPUTS / "config.toml", "--resolution", 10000, "--out", "run")
+    with xr.open_dataset("run/et.nc") as run:
+        assert list(run.indexes["time"]) == list(pd.date_range("2025-01", "2026-12", freq="MS"))
+        assert run["et"].count(["y", "x"]).min() > 0
+        rain = world.truth(108.6, 39.6)["precip"]["2025":"2026"].sum()
+        assert float(run["precip"].mean()) * 24 == pytest.approx(rain, rel=0.12)
+        assert 0.3 < float(run["et"].mean() / run["precip"].mean()) < 3
+        july = run["ndvi"].sel(time=["2025-07-01", "2026-07-01"]).mean(["y", "x"])
+        np.testing.assert_allclose(july, [0.48, 0.38], atol=0.03)
+    page = Path("run/report.html").read_text()
+    credits = ("POWER", "WorldDEM-90", "zenodo.8253971", "MOD13A1", "(STAR)", "TerraClimate")
+    assert all(credit in page for credit in credits) and "2026 on was provisional" in page
+    assert ("Synoptic Summary" in page) == ("Resolution 40" in page) == (not gridded)
+
+
 def test_a_dry_run_lists_sizes_and_terms_without_a_connection(cli, connections, monkeypatch):
     for name in Addresses.model_fields:
         monkeypatch.delenv(f"GRIDET_{name.upper()}_URL")
@@ -100,11 +161,11 @@ def test_a_dry_run_lists_sizes_and_terms_without_a_connection(cli, connections, 
 
 
 def test_lacking_years_are_named_before_anything_is_downloaded(cli, boundary):
-    said = words(cli("fetch", "--boundary", boundary(), "--years", "1978-2026", "--dry-run", "--gldas"))
+    said = words(cli("fetch", "--boundary", boundary(), "--years", "1978-2027", "--dry-run", "--gldas"))
     for phrase in (
-        "It lacks 2026",
+        "It lacks 2027",
         "POWER lacks 1978-1980",
-        "NDVI lacks 1978-1981 and 2023-2025",
+        "NDVI lacks 1978-1981:",
         "2.1 lacks 1978-1999",
     ):
         assert phrase in said
@@ -126,7 +187,7 @@ def test_offline_it_fails_at_once_and_points_to_the_sample(cli, connections, mon
         (["--basin", "110,40"], "--years 1991-2020"),
         (["--basin", "40 N", "--years", 2001], "LON,LAT"),
         (["--basin", "40,110", "--years", 2001], "LON,LAT"),
-        (["--region", "imsyrb", "--years", "2026-2030"], "has no data for 2026-2030"),
+        (["--region", "imsyrb", "--years", "2027-2030"], "has no data for 2027-2030"),
         (["--region", "imsyrb", "--margin", -1], "margin_km"),
         (["--region", "imsyrb", "--address", "gsdo=http://127.0.0.1"], "Did you mean 'gsod'"),
         (["--region", "imsyrb", "--address", "gsod=http://me:word@127.0.0.1"], "with no login"),
@@ -149,7 +210,7 @@ def test_a_second_fetch_uses_the_cache_and_keeps_edits_and_a_failed_one_changes_
     cli, services, boundary
 ):
     services.stations = dict(list(services.stations.items())[:2])
-    request = ("fetch", "--boundary", boundary(), *QUICK, "--years")
+    request = ("fetch", "--boundary", boundary(), *QUICK, "--no-rain-normals", "--years")
     services.files["terraclimate's end"] = "2015-10"
     said = words(cli(*request, 2015))
     assert "no TerraClimate file" in said and "9 months for 2015" in said
@@ -195,11 +256,20 @@ def test_a_region_across_the_antimeridian_without_stations(cli, services, bounda
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("years", "last"), [("1979-1980", "1980-12"), ("2024-2026", "2025-08")])
-def test_years_beyond_the_satellites_still_make_a_map(cli, services, boundary, years, last):
-    cli("fetch", "--boundary", boundary(), "--years", years, "--no-terraclimate", "--margin", 200, *QUICK)
+def test_years_before_the_satellites_still_make_a_map(cli, services, boundary):
+    cli(
+        "fetch",
+        "--boundary",
+        boundary(),
+        "--years",
+        "1979-1980",
+        "--no-terraclimate",
+        "--margin",
+        200,
+        *QUICK,
+    )
     cli("simulate", "--config", INPUTS / "config.toml", "--resolution", 10000, "--out", "run")
     with xr.open_dataset("run/et.nc") as run:
-        assert f"{run.indexes['time'][-1]:%Y-%m}" == last
+        assert f"{run.indexes['time'][-1]:%Y-%m}" == "1980-12"
         assert run["et"].count(["y", "x"]).min() > 0
         assert float(run["ndvi"].isel(time=6).mean()) == pytest.approx(0.48)
