@@ -87,9 +87,11 @@ class DiskArray:
         np.memmap(self.path, self.dtype, "r+", self._header, self.shape)[index] = values
 
 
-def spilling_zeros(shape: tuple[int, ...]) -> Any:
-    """Float32 zeros: a numpy array up to 128 MB, and a `DiskArray` past that."""
-    return np.zeros(shape, np.float32) if np.prod(shape) <= IN_MEMORY_VALUES else DiskArray.zeros(shape)
+def spilling_zeros(shape: tuple[int, ...], one_of: int = 1) -> Any:
+    """Float32 zeros: a numpy array while `one_of` such take up to 128 MB, and a `DiskArray` past that."""
+    return (
+        np.zeros(shape, np.float32) if one_of * np.prod(shape) <= IN_MEMORY_VALUES else DiskArray.zeros(shape)
+    )
 
 
 def batches(count: int, values_each: int, most: int | None = None) -> list[slice]:

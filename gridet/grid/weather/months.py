@@ -27,6 +27,7 @@ _POSSIBLE = {
     "wind_north": (-100, 100),
 }
 MOST_IMPOSSIBLE = 0.6
+ARRAYS = 10  # about how many a run's weather takes
 
 
 class MonthlyMeans:
@@ -40,7 +41,7 @@ class MonthlyMeans:
         """`values` are the means of whole days or months, in order."""
         if name not in self._sums:
             shape = (len(self._months), *self._shape)
-            self._sums[name] = spilling_zeros(shape), spilling_zeros(shape)
+            self._sums[name] = spilling_zeros(shape, ARRAYS), spilling_zeros(shape, ARRAYS)
         sums, shares = self._sums[name]
         of_month = periods.astype("datetime64[M]")
         for month in np.unique(of_month):
@@ -95,8 +96,8 @@ def _possible(series: Series, steps: slice, reader: Reader) -> np.ndarray:
     if series.is_amount:
         values = series.daily_rates(steps, np.where(values < -0.1, np.nan, values))
     low, high = _POSSIBLE.get(name) or (VARIABLES[name].low, VARIABLES[name].high)
-    impossible = (values < low) | (values > high)
-    if impossible.any():
+    if np.fmin.reduce(values, None) < low or np.fmax.reduce(values, None) > high:
+        impossible = (values < low) | (values > high)
         if impossible.sum() > MOST_IMPOSSIBLE * (~np.isnan(values)).sum() and np.ptp(values[impossible]):
             source = series.sources[0]
             raise InputError(

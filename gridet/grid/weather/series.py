@@ -93,10 +93,11 @@ class Series:
         for run in np.split(np.arange(len(owners)), np.flatnonzero(np.diff(owners)) + 1):
             source = self.sources[owners[run[0]]]
             change = unit_change(self.quantity, source, self.is_amount)
-            parts.append(
-                reader(source, layers[run].tolist()) * np.float32(change.scale) + np.float32(change.offset)
-            )
-        return np.concatenate(parts)
+            values = reader(source, layers[run].tolist())
+            values *= change.scale
+            values += change.offset
+            parts.append(values)
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def daily_rates(self, steps: slice, values: np.ndarray) -> np.ndarray:
         """The amounts of `steps` as rates a day, so that their mean is that of the period."""
@@ -109,8 +110,9 @@ class Series:
         if self.step_days > 0.9:
             return values
         same_day = self.periods[steps][1:] == self.periods[steps][:-1]
-        rises = np.diff(values, axis=0)[same_day]
-        if from_grib and not (rises < -1e-3 * np.nanmax(values, initial=0) - 1e-4).any():
+        changes = np.diff(values, axis=0)[same_day]
+        # What falls in an hour comes and goes. A running total only rises, but for rounding.
+        if from_grib and -changes.sum(where=changes < 0) <= 0.2 * changes.sum(where=changes > 0):
             # ERA5-Land adds up from midnight, so a day's last step holds its total.
             last = np.r_[np.flatnonzero(~same_day), len(values) - 1][np.r_[0, np.cumsum(~same_day)]]
             whole = (times[last] - self.periods[steps]) / HOUR >= 23

@@ -12,6 +12,7 @@ from gridet.disk import batches, spilling_zeros
 from gridet.errors import InputError
 from gridet.grid import Grid, read_weather
 from gridet.grid.geometry import Geometry
+from gridet.grid.weather.months import ARRAYS
 from gridet.grid.weather.reading import WeatherMaps
 from gridet.mapping.weather.gridded import WeatherGrid
 from gridet.physics import fao56
@@ -114,7 +115,7 @@ def _derive(
     said, shape = {}, (len(months), *geometry.shape)
 
     def add(name: str, formula: Any) -> None:
-        values = spilling_zeros(shape)
+        values = spilling_zeros(shape, ARRAYS)
         for part in batches(len(months), heights.size):
             values[part] = formula(part)
         means[name] = values
@@ -160,7 +161,7 @@ def _estimate(
     """Humidity and radiation that are absent, as for stations: each pixel is one."""
     lacking, said = [name for name in ESTIMATED if name not in means], {}
     given = [name for name in means if name not in ("wind", "pressure")]
-    means |= {name: spilling_zeros((len(months), *geometry.shape)) for name in lacking}
+    means |= {name: spilling_zeros((len(months), *geometry.shape), ARRAYS) for name in lacking}
     (height, width), (lon, lat) = geometry.shape, geometry.lon_lat()
     for rows in batches(height, ROW_WEIGHT * width * len(months)) if lacking else ():
         table = point_table(months, lon[rows].ravel(), lat[rows].ravel(), heights[rows].ravel())
