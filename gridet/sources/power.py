@@ -59,8 +59,8 @@ def daily_points(client: Client, cells: Iterable[Cell], years: Years) -> dict[Ce
     store, distinct = Store(client, SERVICE), list(dict.fromkeys(cells))
 
     # The years that may still be revised are asked for apart, so that only they are fetched again.
-    revised = recent.first_provisional().year
-    spans = [span for part in ((0, revised - 1), (revised, 9999)) if (span := overlap(years, part))]
+    settled = recent.last_settled_year()
+    spans = [span for part in ((0, settled), (settled + 1, 9999)) if (span := overlap(years, part))]
 
     def one(cell: Cell) -> Point:
         parts = [during(cell, span) for span in spans]

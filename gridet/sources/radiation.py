@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gridet.physics import fao56
+from gridet.sources import recent
 from gridet.sources.power import FIRST_CERES, FIRST_RADIATION
 
 FITTED_YEARS, FEWEST_YEARS = 5, 4
@@ -67,6 +68,7 @@ def _step(radiation: pd.DataFrame, yardstick: pd.DataFrame) -> tuple[float, str]
     A trend is fitted beside the step, and a step within the scatter is left: real skies brighten and dim.
     """
     ratios = np.log(_ratios(radiation, yardstick, radiation.index.year, FEWEST_DAYS_A_YEAR))
+    ratios = ratios.loc[: recent.last_settled_year()]
     # Each station's level is taken from one side, so that stations which come and go add no step.
     yearly = (ratios - ratios.loc[FIRST_CERES:].mean()).median(axis=1).dropna()
     after = yearly.index >= FIRST_CERES

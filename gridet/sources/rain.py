@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from gridet.sources import recent
 from gridet.sources.gauges import WHOLE_MONTH, Gauge, month_of
 
 # Factors between a gauge and the reanalysis, beyond what the other gauges show.
@@ -51,7 +52,7 @@ def shared_totals(gauge: Gauge, reanalysis: pd.Series) -> pd.DataFrame:
 
 def usual_ratio(totals: list[pd.DataFrame]) -> float:
     """Gauge over reanalysis at the typical station: the reanalysis's own bias here."""
-    ratios = [_ratio(whole).median() for years in totals if len(whole := years[years["whole"]])]
+    ratios = [_ratio(whole).median() for years in totals if len(whole := _telling(years))]
     return float(np.clip(np.median(ratios), 0.5, 2)) if len(ratios) >= 3 else 1.0
 
 
@@ -72,7 +73,9 @@ def complete_rain(gauge: Gauge, reanalysis: pd.Series, reporting: pd.Series, usu
         remarks.append(f"rain replaced in {', '.join(map(str, far_years))}: far from NASA POWER's")
     measured = gauge.rain.mask(year.isin(far_years))
     sound = totals.index[totals["whole"]].difference(far_years)
-    factor = _factor(measured.where(year.isin(sound)), reanalysis, ratio)
+    factor = _factor(
+        measured.where(year.isin(sound) & (year <= recent.last_settled_year())), reanalysis, ratio
+    )
     expected = reanalysis * factor
     top_up = _top_up(measured, gauge.cover, expected).where(~year.isin(sound), 0)
     values = (measured + top_up).fillna(expected)
@@ -87,6 +90,11 @@ def complete_rain(gauge: Gauge, reanalysis: pd.Series, reporting: pd.Series, usu
     return CompletedRain(values.where(kept), origin.where(kept), factor, ratio, remarks)
 
 
+def _telling(totals: pd.DataFrame) -> pd.DataFrame:
+    """The years that a level is learned from."""
+    return totals[totals["whole"]].loc[: recent.last_settled_year()]
+
+
 def _ratio(totals: pd.DataFrame | pd.Series) -> pd.Series:
     return (totals["gauge"] + CUSHION_MM) / (totals["model"] + CUSHION_MM)
 
@@ -97,7 +105,7 @@ def _apart(first: pd.Series | float, second: float) -> np.ndarray:
 
 def _judge(totals: pd.DataFrame, usual: float, limit: float) -> _Verdict:
     """The station's ratio, from its plausible years of whole days, and the years far from that ratio."""
-    whole = totals[totals["whole"]]
+    whole = _telling(totals)
     plausible = whole[_apart(_ratio(whole), usual) <= GHCN_DROP_BEYOND]
     ratio = float(_ratio((plausible if len(plausible) else whole).sum())) if len(whole) else usual
     gauge = totals["gauge"] + CUSHION_MM

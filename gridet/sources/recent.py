@@ -22,6 +22,11 @@ def first_provisional() -> pd.Timestamp:
     return (now() - SETTLING).normalize().replace(day=1)
 
 
+def last_settled_year() -> int:
+    """Levels are learned up to this year only, so that a new month does not move the earlier ones."""
+    return first_provisional().year - 1
+
+
 def end_of(year: int) -> pd.Timestamp:
     return pd.Timestamp(year, 12, 31)
 

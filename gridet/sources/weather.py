@@ -159,8 +159,9 @@ class _Builder:
         models = self._models(cells)
         if not (cells and self.power_years):
             return
+        settled = str(recent.last_settled_year())
         departures = {
-            station: points.departures(days, sites.loc[station, "elevation"], self.models[station])
+            station: points.departures(days[:settled], sites.loc[station, "elevation"], self.models[station])
             for station, days in self.days.items()
         }
         factors, rows = pd.DataFrame(self.rain_factors, self.calendar, dtype=float), {}

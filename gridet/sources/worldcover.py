@@ -12,7 +12,7 @@ from gridet.sources.area import Box, wrapped
 from gridet.sources.cache import Store
 from gridet.sources.client import Client
 from gridet.sources.overviews import save_overview
-from gridet.sources.service import Absent, Broken, Service, SourceError
+from gridet.sources.service import Absent, Broken, Refused, Service, SourceError
 
 SERVICE = Service(
     "worldcover",
@@ -95,7 +95,10 @@ def _tile(store: Store, corner: Corner, side: int) -> np.ndarray | int:
         return classes
 
     def make(base: str, path: Path) -> None:
-        save_overview(store, f"{base}/v200/2021/map/{name}", path, side, HEADER_BYTES)
+        try:
+            save_overview(store, f"{base}/v200/2021/map/{name}", path, side, HEADER_BYTES)
+        except Refused as error:  # how a bucket that hides its listing says 404
+            raise Absent(error.what) from error
 
     try:
         return store.get(f"{side}_{name}", make, read, optional=True)

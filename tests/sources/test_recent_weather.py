@@ -178,3 +178,14 @@ def test_too_many_grid_values_are_refused():
     power_grid.require_size(Box(-10, 35, 5, 44), (1981, 2026))
     with pytest.raises(InputError, match="fewer --years"):
         power_grid.require_size(Box(70, 10, 120, 50), (1981, 2026))
+
+
+def test_next_months_fetch_leaves_the_settled_years_as_they_were(services, client, three_stations):
+    three_stations["530020"] = (108.8, 39.7, "gappy")
+    tables = []
+    for day in ("2026-10-10", "2026-11-10"):
+        services.today = pd.Timestamp(day)
+        table = weather_of(client).table
+        tables.append(table[table["date"] < "2026"].reset_index(drop=True))
+    assert set(tables[0]["origin"]) >= {"power", "dry", "ssod"}
+    pd.testing.assert_frame_equal(*tables, atol=1e-5, rtol=0)
