@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from gridet_cli.model_options import model_options, model_values, ndvi_adder
+from gridet_cli.model_options import land_adder, land_options, model_options, model_values
 from gridet_cli.options import EXISTING, PATH
 from gridet_cli.table_options import table_options, table_values
 
@@ -28,6 +28,7 @@ from gridet_cli.table_options import table_options, table_values
 )
 @click.option("--years", metavar="FIRST-LAST", help="Only these years, as 1991-2020.")
 @click.option("--ndvi", type=EXISTING, multiple=True, help="NDVI rasters, for stations with no ndvi column.")
+@land_options
 @model_options
 @click.option("--config", type=EXISTING, help="A config.toml; options given here win over it.")
 @table_options
@@ -53,6 +54,7 @@ def command(
             f"{out} holds a calibration, which these scores would replace. Choose another --out."
         )
     inputs = [*settings.stations, *tower, *settings.ndvi, settings.table.sites, config]
+    inputs += [settings.landcover, settings.irrigated]
     with publish(out, "calibrate", [*FILES, MODEL_FILE], inputs) as stage:
         result = calibrate(
             list(settings.stations),
@@ -63,7 +65,7 @@ def command(
             weather=settings.weather,
             model=settings.model,
             years=settings.years,
-            add_ndvi=ndvi_adder(settings),
+            add_ndvi=land_adder(settings),
         )
         result.write(stage)
     scores = result.scores.to_string(index=False, float_format="{:.2f}".format, na_rep="-")

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from gridet_cli.model_options import model_options, model_values, year_options
+from gridet_cli.model_options import land_options, model_options, model_values, year_options
 from gridet_cli.options import EXISTING, PATH, combine
 from gridet_cli.table_options import table_options, table_values
 
@@ -12,6 +12,7 @@ _RASTER_OPTIONS: dict[str, dict[str, type]] = {
     "ndvi": {"variable": str, "scale": float, "offset": float, "fill": float, "crs": str, "start": str},
     "dem": {"crs": str, "fill": float},
     "rain": {"variable": str, "unit": str},
+    "irrigated": {"scale": float},
 }
 
 config_option = click.option("--config", type=EXISTING, help="A TOML file of settings. Flags override it.")
@@ -38,6 +39,7 @@ run_options = combine(
     click.option("--ndvi", type=PATH, multiple=True, help="NDVI: a file, folder or glob. Repeatable."),
     click.option("--rain", type=PATH, multiple=True, help="Gridded rain, in place of interpolated rain."),
     click.option("--rain-normals", type=EXISTING, help="Mean rain, as 12 months or a year, for its pattern."),
+    land_options,
     click.option(
         "--mask", type=EXISTING, help="Open water to leave out: polygons, or a raster where it is 1."
     ),

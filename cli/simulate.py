@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gridet_cli.options import EXISTING, PATH, FileLists, execution_options
+from gridet_cli.model_options import forest_options
+from gridet_cli.options import PATH, FileLists, execution_options
 from gridet_cli.printing import wrapped
 from gridet_cli.run_options import config_option, run_options, run_values
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 @config_option
 @click.option("--out", type=PATH, help="The run folder. Default: gridet-REGION or gridet-run.")
 @run_options
-@click.option("--forest", "saved_forest", type=EXISTING, help="Apply this forest.npz, without training.")
+@forest_options
 @click.option("--daily", is_flag=True, default=None, help="Also write eto.nc: daily reference ET.")
 @click.option(
     "--format", type=click.Choice(["netcdf", "zarr"]), help="zarr writes et.zarr in place of et.nc."

@@ -5,7 +5,15 @@ from typing import Any
 
 import click
 
-from gridet_cli.model_options import model_options, model_values, ndvi_adder, year_options
+from gridet_cli.model_options import (
+    forest_chooser,
+    forest_options,
+    land_adder,
+    land_options,
+    model_options,
+    model_values,
+    year_options,
+)
 from gridet_cli.options import EXISTING, PATH, workers_option
 from gridet_cli.table_options import table_options, table_values
 
@@ -17,8 +25,10 @@ DECIMALS = {"day": 3, "month": 4}
 @click.option("--out", type=PATH, default="gridet-stations.csv", show_default=True, help="The CSV to write.")
 @click.option("--daily", is_flag=True, help="One row a day, with reference ET, instead of one a month.")
 @click.option("--ndvi", type=EXISTING, multiple=True, help="NDVI rasters, for stations with no ndvi column.")
+@land_options
 @year_options
 @model_options
+@forest_options
 @click.option("--config", type=EXISTING, help="A config.toml; options given here win over it.")
 @table_options
 @workers_option
@@ -42,7 +52,8 @@ def command(files: tuple[str, ...], out: Path, daily: bool, config: Path | None,
     changes_path = out.parent / f"{out.stem}-changes.csv"
     with execution(settings.workers):
         readings = read_stations(list(settings.stations), settings.table)
-        inputs = [*readings.files, *settings.ndvi, config, settings.table.sites]
+        inputs = [*readings.files, *settings.ndvi, *settings.towers, config, settings.table.sites]
+        inputs += [settings.landcover, settings.irrigated, settings.saved_forest]
         with (
             publish_file(out, inputs, "stations") as table_file,
             publish_file(changes_path, inputs, "stations") as changes_file,
@@ -54,7 +65,8 @@ def command(files: tuple[str, ...], out: Path, daily: bool, config: Path | None,
                 baseline=settings.baseline,
                 years=settings.years,
                 daily=daily,
-                add_ndvi=ndvi_adder(settings),
+                add_ndvi=land_adder(settings),
+                forest=forest_chooser(settings),
             )
             write_csv(results.table, table_file, step=results.step, decimals=DECIMALS[results.step])
             write_csv(results.changes, changes_file, step=readings.step, decimals=DECIMALS[readings.step])

@@ -69,10 +69,13 @@ def _print_scores(tables: dict[str, Any], borrowed: bool) -> None:
     click.echo(
         f"\nBelieve the first row, {scores['rmse'][0]:.1f} mm: "
         "it is the error of gridding where there is no station.\n"
-        "The random split knows each station's weather, and shows only that a forest can copy a formula.\n"
-        "Neither holds the station model's own error, which `gridet calibrate` scores against towers.\n"
+        "No row holds the station model's own error, which `gridet calibrate` scores against towers.\n"
         f"The gridding part of the 90% interval covered {scores['coverage'][0]:.0%} of the held-out months."
     )
+    if scores["method"].str.contains("random split").any():
+        click.echo(
+            "The random split knows each station's weather, and shows only that a forest can copy a formula."
+        )
     if borrowed:
         click.echo("The forest is the run's borrowed one. If these stations trained it, its scores flatter.")
     if tables["interpolation"].set_index("variable")["estimated"]["precip"]:

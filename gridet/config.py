@@ -5,10 +5,10 @@ import textwrap
 import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import tomlkit
-from pydantic import Field, PrivateAttr, field_validator
+from pydantic import Field, PrivateAttr, field_validator, model_validator
 from pydantic_core import to_jsonable_python
 
 from gridet.errors import InputError
@@ -29,7 +29,10 @@ INPUT_KEYS = (
     "dem",
     "ndvi",
     "rain",
+    "landcover",
+    "irrigated",
     "mask",
+    "towers",
     "saved_forest",
 )
 PATH_KEYS = (*INPUT_KEYS, "out")
@@ -40,7 +43,7 @@ class MapSettings(Settings):
 
     features: Literal["physical", "paper"] = Field(
         "physical",
-        description='"physical" adds the station model and its terms; "paper" is the published twelve.',
+        description='"physical" runs the station model in each cell; "paper" learns it from twelve features.',
     )
     height_aware: bool = Field(True, description="Let interpolated weather change with height.")
     power: float = Field(2.0, gt=0, le=6, description="The power of inverse-distance weighting.")
@@ -79,8 +82,19 @@ class Config(Settings):
     rain_normals: Path | None = Field(
         None, description="Mean rain, as 12 months or a year, for the pattern between stations."
     )
+    landcover: Path | None = Field(None, description="A raster of classes. Default: the bundled MODIS map.")
+    landcover_classes: str | dict[int, str] | None = Field(
+        None,
+        description='"igbp", "worldcover", "cci", or IGBP codes such as "1=CRO,2=WAT". Default: detected.',
+    )
+    irrigated: Path | None = Field(
+        None, description="Irrigated land: polygons, or a raster of its share. Default: inferred."
+    )
     mask: Path | None = Field(
         None, description="Open water to leave out: polygons, or a raster where water is 1."
+    )
+    towers: tuple[Path, ...] = Field(
+        (), description="Your own flux towers, for the forest to learn from too."
     )
     saved_forest: Path | None = Field(None, description="A forest.npz to apply again, without training.")
     fetched: bool = Field(False, description="Set by `gridet fetch`, so that --region finds these inputs.")
@@ -121,11 +135,17 @@ class Config(Settings):
         default_factory=RasterSettings, description="How to read the rain normals."
     )
     mask_raster: RasterSettings = Field(default_factory=RasterSettings, description="How to read the mask.")
+    landcover_raster: RasterSettings = Field(
+        default_factory=RasterSettings, description="How to read the land cover."
+    )
+    irrigated_raster: RasterSettings = Field(
+        default_factory=RasterSettings, description="How to read the irrigated land."
+    )
 
     # Inputs that were given as objects. Their keys hold a name such as "<stations>" in place of a path.
     _objects: dict[str, Any] = PrivateAttr(default_factory=dict)
 
-    @field_validator("stations", "gridded_weather", "ndvi", "rain", mode="before")
+    @field_validator("stations", "gridded_weather", "ndvi", "rain", "towers", mode="before")
     @classmethod
     def _one_or_many(cls, paths: Any) -> Any:
         return [paths] if isinstance(paths, str | Path) else paths
@@ -135,6 +155,16 @@ class Config(Settings):
     def _years(cls, years: Any) -> tuple[int, int] | None:
         return None if years is None else parse_years(years)
 
+    @model_validator(mode="after")
+    def _refuse_idle_towers(self) -> Self:
+        if self.towers and (
+            self.saved_forest or self.model.method == "bc2021" or self.map.features == "paper"
+        ):
+            raise ValueError(
+                "towers train gridet's own forest, so they cannot go with --forest or the paper's method."
+            )
+        return self
+
     @property
     def objects(self) -> Mapping[str, Any]:
         return self._objects
@@ -142,6 +172,11 @@ class Config(Settings):
     def source(self, key: str) -> Any:
         """One of `INPUT_KEYS` as it was given: paths, or an object."""
         return self._objects[key] if key in self._objects else getattr(self, key)
+
+    @property
+    def grows_forest(self) -> bool:
+        """Whether these settings ask for another forest than the bundled one."""
+        return bool(self.towers or self.seed) or self.forest.model_dump() != ForestSettings().model_dump()
 
     def maps_file(self, stem: str) -> str:
         return f"{stem}.zarr" if self.format == "zarr" else f"{stem}.nc"

@@ -2,7 +2,7 @@
 
 stations or a grid ► weather at places ─┐
                                         ├─► baseline ─► step the months ─► maps ─► run folder
-DEM, NDVI, rain ───► land at places ────┘
+DEM, NDVI, cover ──► land at places ────┘
 """
 
 import tempfile
@@ -23,11 +23,12 @@ from gridet.mapping.model.checkpoints import Checkpoints
 from gridet.mapping.model.daily import daily_reference_et
 from gridet.mapping.model.maps import assemble
 from gridet.mapping.model.months import GridModel
-from gridet.mapping.model.training import borrowed_forest, cells_to_label, training_rows
+from gridet.mapping.model.training import borrowed_forest, station_rows, tower_forest, tower_rows
 from gridet.mapping.run.provenance import fingerprint, input_files, provenance
 from gridet.mapping.run.writing import RUN_FILES, write_run
 from gridet.mapping.tiles import split
 from gridet.parallel import execution
+from gridet.physics.tower_forest import as_tower_forest
 from gridet.publishing import publish
 from gridet.report import write_report
 from gridet.stations import add_actual_et, in_years
@@ -87,14 +88,18 @@ def compute_run(inputs: Inputs, record: dict[str, Any], checkpoints: Checkpoints
     config, grid = inputs.config, inputs.grid
 
     land = Land.of(inputs.layers, checkpoints.folder)
-    stations = add_actual_et(inputs.monthly, config.model, config.baseline)
+    forest = borrowed_forest(config)
+    if config.map.features == "physical":
+        rows = tower_rows(inputs.monthly, config)
+        forest = forest or checkpoints.keep_forest(lambda: tower_forest(rows, config))
+    stations = add_actual_et(inputs.monthly, config.model, config.baseline, as_tower_forest(forest))
     weather = inputs.weather_source(stations, land)
 
-    borrowed = borrowed_forest(weather, config)
-    baseline = Baseline.fit(weather, config, borrowed)
-    rows = training_rows(weather, cells_to_label(land, grid, inputs.period.in_baseline, config), config)
+    baseline = Baseline.fit(weather, config, forest)
+    if not as_tower_forest(forest):
+        rows = station_rows(weather, config, forest)
     forest = checkpoints.keep_forest(
-        lambda: borrowed or train_forest(rows.features, rows.labels, config.forest, config.seed)
+        lambda: forest or train_forest(rows.features, rows.labels, config.forest, config.seed)
     )
 
     model, tiles = (

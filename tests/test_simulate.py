@@ -108,8 +108,8 @@ def test_a_change_beside_a_raster_makes_it_another_job(tmp_path):
 def test_a_run_file_that_was_saved_over_is_named(cli, small_run, tmp_path, name, spoil):
     folder = shutil.copytree(small_run, tmp_path / "run")
     (folder / name).write_bytes(spoil((folder / name).read_bytes()))
-    command = ("report", folder) if name == "stations.csv" else ("validate", folder, "--folds", 2)
-    assert f"{name} is damaged" in cli(*command, expect=2).output
+    command = {"stations.csv": "report", "baseline.nc": "validate", "training.npz": "explain"}[name]
+    assert f"{name} is damaged" in cli(command, folder, expect=2).output
 
 
 def test_output_in_a_narrow_code_page_does_not_stop_a_command(tmp_path):
@@ -136,14 +136,9 @@ def test_irrigated_hetao_uses_far_more_water_than_the_kubuqi_desert(run, maps):
 
 
 def test_the_rebuilt_features_give_the_map_again(run, maps):
-    features = run.features(["1999-07-01"]).compute()
-    table = pd.DataFrame(
-        {name: features[name].values[0][run.grid.inside] for name in run.forest.feature_names}
-    )
-    mapped = maps["et"].sel(time="1999-07-01").values[run.grid.inside]
-    # The map is the forest's, but where a cell's water balance scales it down.
-    assert np.median(np.abs(run.forest.predict(table) - mapped)) < 0.01
-    assert np.sqrt(np.mean((mapped - table["model_et"]) ** 2)) < 1.5
+    features = run.features(["1999-07-01"], ("model_et", *run.forest.feature_names)).compute()
+    np.testing.assert_allclose(features["model_et"][0], maps["et"].sel(time="1999-07-01"), atol=0.05)
+    assert np.isfinite(features.to_dataarray().values[..., run.grid.inside]).all()
 
 
 def test_python_gives_the_same_maps_for_any_tiles_and_workers(small_run, tmp_path, monkeypatch):

@@ -29,6 +29,24 @@ FEATURES = {
     "lat": ("Latitude (°)", "position"),
     "year": ("Year", "year"),
     "month": ("Month", "month"),
+    "irrigated": ("Irrigated share", "irrigation"),
+    "water": ("Share of open water", "land cover"),
+    "trees": ("Share of trees", "land cover"),
+    "deciduous": ("Share of deciduous trees", "land cover"),
+    "crops": ("Share of crops", "land cover"),
+    "grass": ("Share of grass", "land cover"),
+    "warming": ("Warming since last month (°C)", "temperature"),
+    "tmean_season": ("Temperature less its yearly mean (°C)", "temperature"),
+    "tmean_normal": ("Mean yearly temperature (°C)", "temperature"),
+    "tmean_range": ("Warmest less coldest month (°C)", "temperature"),
+    "greening": ("Rise of NDVI since last month", "vegetation"),
+    "ndvi_season": ("NDVI less its yearly mean", "vegetation"),
+    "summer_rain": ("Rain's lean toward summer", "rain"),
+    "ee_over_epa": ("Ee/Epa", "derived"),
+    "ee_over_epa_normal": ("Mean yearly Ee/Epa", "derived"),
+    "highland_season": ("Season, times height in km", "derived"),
+    "deciduous_season": ("Season of deciduous trees", "derived"),
+    "tree_season": ("NDVI's season under trees", "derived"),
     "model_et": ("Station model's ET (mm)", "derived"),
     "ee": ("Equilibrium evaporation (mm)", "derived"),
     "epa": ("Penman evaporation (mm)", "derived"),
@@ -36,7 +54,19 @@ FEATURES = {
 }
 HISTORY = ("precip_last", "precip_recent", "precip_earlier", "precip_normal", "ndvi_peak")
 # Pressure is left out: it says nothing that elevation does not.
-RAW = ("precip", "tmean", "ndvi", "radiation", "rh", "wind", "elevation", *HISTORY)
+RAW = (
+    "precip",
+    "tmean",
+    "ndvi",
+    "radiation",
+    "rh",
+    "wind",
+    "elevation",
+    "irrigated",
+    "water",
+    "trees",
+    *HISTORY,
+)
 
 
 def label(feature: str) -> str:

@@ -1,7 +1,7 @@
 """A second forest that learns the finished map from raw drivers alone.
 
-The run's own forest may lean on derived features, such as the station model's ET, and its SHAP values
-then say little about the weather behind them. This forest has only that weather to go on.
+The default forest only corrects the station model, so its SHAP values say little about what drives ET.
+This one has only the weather and the land to go on.
 """
 
 from dataclasses import dataclass

@@ -14,6 +14,7 @@ from gridet.explain.imitation import imitate
 from gridet.explain.maps import driver_maps, sample_months
 from gridet.mapping import Run, RunLike
 from gridet.parallel import execution
+from gridet.physics import TowerForest
 
 if TYPE_CHECKING:
     import shap
@@ -86,9 +87,10 @@ def explain_run(
         raise InputError("months, sample and map_trees must each be 1 or more.")
     run = Run.of(run)
     training = run.training_rows
-    forest_rows = pd.DataFrame({"station": training.station, "date": training.date, "et": training.labels})
+    label = "correction" if isinstance(run.forest, TowerForest) else "et"
+    forest_rows = pd.DataFrame({"station": training.station, "date": training.date, label: training.labels})
     if run.settings.saved_forest:  # it never saw these labels
-        forest_rows["et"] = run.forest.predict(training.features)
+        forest_rows[label] = run.forest.predict(training.features)
     with execution(workers, scheduler):
         of_forest = explanation(run.forest, training.features)
         if "derived" in map(driver_of, run.forest.feature_names):
@@ -128,8 +130,8 @@ def _notes(
         )
     if fidelity is not None:
         notes.append(
-            "The run's forest leans on derived features, so drivers come from a second forest that imitates "
-            "the map from weather, NDVI and elevation. On held-out data it has an RMSE of "
+            "The run's forest needs the station model, so drivers come from a second forest that imitates "
+            "the map from weather, NDVI, elevation and land. On held-out data it has an RMSE of "
             f"{fidelity['rmse']:.1f} mm a month and an R² of {fidelity['r2']:.2f}."
         )
         if {"r2_anomaly", "r2_cell_anomaly"} <= fidelity.keys():

@@ -1,7 +1,7 @@
 """The `Forest` that users hold."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -87,7 +87,7 @@ class Forest:
         """A smaller forest, which shares this one's memory."""
         starts = self.trees.starts[: count + 1]
         weights = self.trees.weights[: (starts[-1] + len(starts) - 1) // 2]
-        return type(self)(Trees(self.trees.nodes[: starts[-1]], starts, weights), self.feature_names)
+        return replace(self, trees=Trees(self.trees.nodes[: starts[-1]], starts, weights))
 
     def feature_array(self, X: Any) -> np.ndarray:
         """`X` as float32, with the forest's features along its last axis."""

@@ -19,7 +19,9 @@ LEAF = MAX_FEATURES
 ARRAYS = {"feature_names": "U", "feature": "B", "value": "f", "leaf_weight": "Bf"}
 
 
-def write_trees(path: Path, trees: Trees, feature_names: tuple[str, ...]) -> None:
+def write_trees(
+    path: Path, trees: Trees, feature_names: tuple[str, ...], sites: np.ndarray | None = None
+) -> None:
     link = trees.nodes["link"]
     feature = link.astype(np.uint8)
     feature |= (link == 0) * np.uint8(LEAF)
@@ -30,8 +32,22 @@ def write_trees(path: Path, trees: Trees, feature_names: tuple[str, ...]) -> Non
         "value": np.ascontiguousarray(trees.nodes["value"]),
         "leaf_weight": counts if np.array_equal(counts, trees.weights) else trees.weights,
     }
+    if sites is not None:
+        arrays["sites"] = np.asarray(sites, np.float32)
     with path.open("wb") as file:
         np.savez(file, allow_pickle=False, format_version=FORMAT_VERSION, checksum=checksum(arrays), **arrays)
+
+
+def read_sites(path: Path, traits: int) -> np.ndarray:
+    """The (site, trait) table of the places that a forest learned from."""
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+            sites = np.asarray(archive["sites"], np.float32)
+    except Exception as error:  # as in `_read_arrays`
+        raise damaged_run_file(path, f"its sites cannot be read: {error}") from error
+    if sites.shape[1:] != (traits,) or not sites.size or not np.isfinite(sites).all():
+        raise damaged_run_file(path, "its sites have the wrong shape or impossible numbers")
+    return sites
 
 
 def read_trees(path: Path) -> tuple[Trees, tuple[str, ...]]:

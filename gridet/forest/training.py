@@ -22,6 +22,7 @@ def train_forest(
     seed: int = 0,
     sample_weight: ArrayLike | None = None,
     workers: int | None = None,
+    random_splits: bool = False,
 ) -> Forest:
     """Fit a forest to the complete rows.
 
@@ -37,6 +38,8 @@ def train_forest(
         The forest depends on it, and not on the number of `workers` (threads).
     sample_weight
         How much each row counts. By default, all the same.
+    random_splits
+        Grow extremely randomised trees, which are smoother where the rows come from few places.
     """
     from sklearn import config_context
     from sklearn.tree import DecisionTreeRegressor
@@ -54,6 +57,8 @@ def train_forest(
             f"{settings.trees:,} trees on {len(rows):,} rows could grow to {most_nodes:,} nodes, and the "
             f"limit is {MAX_NODES:,}. Under [forest], set fewer trees or a larger min_samples_leaf."
         )
+
+    shape["splitter"] = "random" if random_splits else "best"
 
     def grow(number: int) -> Trees:
         random = np.random.default_rng([seed, number])

@@ -1,6 +1,10 @@
 from .cells import Grid as Grid
 from .layers.elevation import read_elevation as read_elevation
 from .layers.elevation import sample_elevation as sample_elevation
+from .layers.irrigation import read_irrigated as read_irrigated
+from .layers.irrigation import sample_irrigated as sample_irrigated
+from .layers.landcover import read_landcover as read_landcover
+from .layers.landcover import sample_landcover as sample_landcover
 from .layers.ndvi import read_ndvi as read_ndvi
 from .layers.ndvi import sample_ndvi as sample_ndvi
 from .layers.rain import read_rain as read_rain

@@ -11,24 +11,32 @@ from dask.delayed import Delayed, delayed
 
 from gridet.config import Config
 from gridet.disk import DiskArray
-from gridet.grid import Grid, read_elevation, read_ndvi, read_rain, read_rain_normals
+from gridet.grid import (
+    Grid,
+    read_elevation,
+    read_irrigated,
+    read_landcover,
+    read_ndvi,
+    read_rain,
+    read_rain_normals,
+)
 from gridet.mapping import agreement
 from gridet.mapping.period import Period
 from gridet.mapping.places import Places
-from gridet.mapping.tiles import Tile, opaque, split
+from gridet.mapping.surface import COVER, DECLARED
+from gridet.mapping.tiles import Tile, opaque
 from gridet.mapping.vegetation import KINDS, kind_of
-
-SCAN_SIDE = 128
 
 
 class Layer(NamedTuple):
-    """One entry of `LAYERS`. Its key there is its name in `Places.land` and in et.nc."""
+    """One entry of `LAYERS`. Its key there is its name in `Places.land`, and in et.nc or baseline.nc."""
 
     setting: str  # the key of the config that names its files; a layer that is not named is not read
     read: Callable[[Config, Grid, Period], xr.DataArray]  # as (..., y, x), on the grid
     describe: Callable[[xr.DataArray], str]
     check: agreement.Check | None = None  # refuses a layer that the stations contradict
     published: bool = True  # in et.nc; otherwise it is kept with the baseline
+    bundled: bool = False  # read even when it is not named
 
 
 def _elevation(config: Config, grid: Grid, period: Period) -> xr.DataArray:
@@ -52,11 +60,22 @@ def _rain_normals(config: Config, grid: Grid, period: Period) -> xr.DataArray:
     return read_rain_normals(config.source("rain_normals"), grid, config.rain_normals_raster)
 
 
+def _cover(config: Config, grid: Grid, period: Period) -> xr.DataArray:
+    given = config.source("landcover"), grid, config.landcover_classes, config.landcover_raster
+    return read_landcover(*given, water=not config.mask)
+
+
+def _irrigated(config: Config, grid: Grid, period: Period) -> xr.DataArray:
+    return read_irrigated(config.source("irrigated"), grid, config.irrigated_raster)
+
+
 LAYERS = {
     "elevation": Layer("dem", _elevation, lambda _: "metres", agreement.check_heights),
     "ndvi": Layer("ndvi", _ndvi, lambda layer: KINDS[kind_of(layer)]),
     "precip": Layer("rain", _rain, lambda _: "mm a month", agreement.check_rain),
     "rain_normal": Layer("rain_normals", _rain_normals, lambda _: "a climatology", published=False),
+    COVER: Layer("landcover", _cover, lambda layer: layer.attrs["source"], published=False, bundled=True),
+    DECLARED: Layer("irrigated", _irrigated, lambda _: "a share from 0 to 1", published=False),
 }
 
 
@@ -64,7 +83,7 @@ def read_layers(
     config: Config, grid: Grid, period: Period, read: Mapping[str, xr.DataArray]
 ) -> dict[str, xr.DataArray]:
     """Each layer that the config names, of which some are `read` already."""
-    named = {name: layer for name, layer in LAYERS.items() if getattr(config, layer.setting)}
+    named = {name: layer for name, layer in LAYERS.items() if layer.bundled or getattr(config, layer.setting)}
     return {
         name: read[name] if name in read else layer.read(config, grid, period)
         for name, layer in named.items()
@@ -121,22 +140,3 @@ class Land:
                 values[..., station] = array[..., row, column]
             land[name] = xr.Variable((*self.axes[name], "place"), values)
         return replace(stations, land=land)
-
-    def sample(self, grid: Grid, chosen: np.ndarray) -> Places:
-        """The cells where the (y, x) mask `chosen` is true, in the order of the grid's rows."""
-        parts, positions = [], []
-        numbers = np.arange(chosen.size).reshape(chosen.shape)
-        for tile in split(grid, SCAN_SIDE):
-            if (wanted := tile.cut(chosen)).any():
-                parts.append(self.places(tile).take(wanted))
-                positions.append(tile.cut(numbers)[wanted])
-        return Places.join(parts).take(np.argsort(np.concatenate(positions)))
-
-    def peak(self, name: str, grid: Grid, steps: np.ndarray) -> np.ndarray:
-        """Each cell's highest value of a layer, as (y, x); of a series, its highest in `steps`."""
-        peak = np.full(grid.shape, np.nan, np.float32)
-        for tile in split(grid, SCAN_SIDE):
-            values = np.atleast_2d(tile.cut(self.arrays[name]))
-            values = values[steps] if "time" in self.axes[name] else values
-            peak[tile.rows, tile.columns] = tile.spread(values.max(axis=0))
-        return peak

@@ -1,6 +1,6 @@
 """Stations or cells, with all that is known about them before any weather comes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -26,13 +26,6 @@ class Places:
     @classmethod
     def of(cls, lon: np.ndarray, lat: np.ndarray, elevation: np.ndarray, **land: xr.Variable) -> Self:
         return cls(lon, lat, {"elevation": xr.Variable("place", elevation), **land})
-
-    @classmethod
-    def join(cls, parts: Sequence["Places"]) -> Self:
-        land = {
-            name: xr.Variable.concat([part.land[name] for part in parts], "place") for name in parts[0].land
-        }
-        return cls(np.hstack([part.lon for part in parts]), np.hstack([part.lat for part in parts]), land)
 
     def __len__(self) -> int:
         return len(self.lon)

@@ -7,7 +7,10 @@ from .fao56 import hargreaves as hargreaves
 from .greenness import seasonal_ndvi as seasonal_ndvi
 from .model import ActualET as ActualET
 from .model import actual_et as actual_et
+from .open_water import open_water_evaporation as open_water_evaporation
 from .rates import Rates as Rates
 from .rates import evaporation_rates as evaporation_rates
 from .settings import ModelSettings as ModelSettings
 from .state import State as State
+from .surface import Surface as Surface
+from .tower_forest import TowerForest as TowerForest

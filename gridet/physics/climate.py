@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gridet.physics import greenness, years
+from gridet.physics.fao56 import Values
 
 # The length of record that the WMO asks of a climate normal.
 FULL_YEARS = 30
@@ -27,26 +28,31 @@ class Forcing(NamedTuple):
 
 @dataclass(frozen=True)
 class Climate:
-    """`normal` is the mean year, from January; the other fields are (place,).
-
-    `years` is how much record stands behind it. `closure`, at most 1, scales rain-fed ET so that over the
-    baseline it does not exceed the rain.
-    """
+    """Mean years are (12, place), from January; the other fields are (place,)."""
 
     normal: Forcing
-    years: np.ndarray
+    years: np.ndarray  # how much record stands behind it
     has_ndvi: np.ndarray
-    closure: np.ndarray
+    factor: np.ndarray  # a mean year: what the forest and the water balance make of the soil's ET
+    rain_fed: np.ndarray  # the mean year of the ET that results
+    deficit: np.ndarray  # mm a year that watering all of the land would add
+    lake_from_rain: np.ndarray  # the share of open water's evaporation that its own rain makes good
 
     @classmethod
-    def of(cls, months: pd.DatetimeIndex, forcing: Forcing, learned: np.ndarray) -> Self:
-        """From the (month, place) values that are `learned`. Without NDVI, rain sets the greenness."""
+    def of(
+        cls, months: pd.DatetimeIndex, forcing: Forcing, learned: np.ndarray, irrigated: Values = 0
+    ) -> Self:
+        """The normals of the (month, place) values that are `learned`, before any ET is known.
+
+        Without NDVI, rain and the share that is `irrigated` set the greenness.
+        """
         precip, ee, epa, tmean, ndvi = (years.mean_year(field, months, learned) for field in forcing)
         has_ndvi = ~np.isnan(ndvi).all(axis=0)
-        ndvi = np.where(np.isnan(ndvi), greenness.natural_cycle(tmean, precip, epa), ndvi)
+        ndvi = np.where(np.isnan(ndvi), greenness.natural_cycle(tmean, precip + irrigated * epa, epa), ndvi)
         normal = Forcing(precip, ee, epa, tmean, ndvi.astype(np.float32))
         length = (learned.sum(axis=0) / years.YEAR).astype(np.float32)
-        return cls(normal, length, has_ndvi, np.ones_like(length))
+        none = np.zeros_like(length)
+        return cls(normal, length, has_ndvi, np.ones_like(precip), np.zeros_like(precip), none, none)
 
     @property
     def doubt(self) -> np.ndarray:

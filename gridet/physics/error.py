@@ -8,7 +8,7 @@ from gridet.physics.fao56 import Values
 from gridet.physics.fitted import FITTED
 from gridet.physics.settings import ModelSettings
 
-# Assumed, not fitted: no tower behind the fit stands on irrigated dryland.
+# Assumed: the share by which other water may be off where it is inferred, not declared.
 EXTRA_WATER_DOUBT = 0.5
 # Between the values at which one and three years of Spain alone hold 90% of the full record's months.
 CLIMATE_DOUBT = 0.7
@@ -17,7 +17,10 @@ FILLED_DOUBT, REANALYSIS_DOUBT = 0.6, 0.3
 
 
 def model_error(*, et: Values, epa: Values, extra_water: Values = 0, settings: ModelSettings) -> Values:
-    """The half-width of the interval around `et` that holds 90% of months at towers, in mm a month."""
+    """The half-width of the interval around `et` that holds 90% of months at towers, in mm a month.
+
+    `extra_water` is the part of `et` that rests on inferred irrigation.
+    """
     return half_width(FITTED["error"][settings.method], et, epa, extra_water)
 
 

@@ -15,13 +15,19 @@ import pandas as pd
 from gridet.physics import bc2021, other_water, rain_fed, soil, years
 from gridet.physics.climate import Climate, Forcing
 from gridet.physics.greenness import green_cover
+from gridet.physics.other_water import OtherWater
 from gridet.physics.published import published_et
 from gridet.physics.settings import ModelSettings
 from gridet.physics.state import State
+from gridet.physics.surface import Surface
+from gridet.physics.tower_forest import TowerForest, bundled_forest
+
+# The forest changes no month's rain-fed ET by more than this factor, up or down.
+MOST_CORRECTION = 2.5
 
 
 class ActualET(NamedTuple):
-    """Arrays of (month, place). `et`, in mm a month, lies between 0 and Epa and includes `extra_water`."""
+    """Arrays of (month, place). `et`, in mm a month, includes `extra_water`. On land it is at most Epa."""
 
     et: np.ndarray
     beta_c: np.ndarray
@@ -32,14 +38,9 @@ class ModelRun(NamedTuple):
     """The months' ET, the climate behind it, and the states that were asked for."""
 
     actual: ActualET
+    other: OtherWater
     climate: Climate
     states: list[State]
-
-
-class _Stepped(NamedTuple):
-    rain_fed: np.ndarray
-    beta_c: np.ndarray
-    watered: np.ndarray
 
 
 def actual_et(
@@ -52,6 +53,8 @@ def actual_et(
     ndvi: np.ndarray | None = None,
     settings: ModelSettings,
     baseline: years.Years | None = None,
+    surface: Surface | None = None,
+    forest: TowerForest | None = None,
 ) -> ActualET:
     """Monthly actual ET, from arrays of (month, place).
 
@@ -66,49 +69,79 @@ def actual_et(
         ndvi: Its gaps are filled. A place without any gets the greenness that its rain supports.
         settings: The method and its parameters.
         baseline: The first and last year that fix the climate. By default, the whole record.
+        surface: The places' cover, height and irrigation. Without it, the physics runs alone on dry land.
+        forest: What corrects the physics. By default, the bundled forest.
     """
     ndvi = np.broadcast_to(np.nan if ndvi is None else ndvi, np.shape(precip))
-    return fit_and_step(months, Forcing(precip, ee, epa, tmean, ndvi), settings, baseline).actual
+    forcing, surface = Forcing(precip, ee, epa, tmean, ndvi), surface or Surface.unknown(ndvi.shape[1])
+    actual = fit_and_step(months, forcing, surface, settings, baseline, forest).actual
+    # The model works in float32, whose rounding could pass a float64 Epa.
+    return actual._replace(et=np.where(surface.water > 0, actual.et, np.minimum(actual.et, epa)))
 
 
 def fit_and_step(
     months: pd.DatetimeIndex,
     forcing: Forcing,
+    surface: Surface,
     settings: ModelSettings,
     baseline: years.Years | None = None,
+    forest: TowerForest | None = None,
     pauses: Sequence[int] = (),
 ) -> ModelRun:
     """Fit the climate and step through the record. `states` are those before the steps in `pauses`."""
     known = _jointly_known(forcing, settings)
     learned = years.baseline_months(~np.isnan(known.precip), months, baseline)
-    climate = Climate.of(months, known, learned)
+    declared = (
+        np.where(learned, surface.irrigated, np.nan) if surface.irrigated.ndim > 1 else surface.irrigated
+    )
+    climate = Climate.of(months, known, learned, np.nan_to_num(years.mean_of_known(np.atleast_2d(declared))))
     if settings.method == "bc2021":
-        return ModelRun(_published(months, forcing, learned, settings), climate, [])
+        et, beta_c = published_et(months, _jointly_known(forcing, settings, np.float64), learned, settings)
+        return ModelRun(ActualET(et, beta_c, et * 0), OtherWater(*[et * 0] * 5), climate, [])
     idle = np.logical_and.accumulate(np.isnan(known.precip))
     whole = climate.in_gaps(months, known)
-    state = _first_state(months, whole, idle, climate, settings)
-    parts, states = [], []
-    for start, stop in pairwise((0, *pauses, len(months))):
-        span = slice(start, stop)
-        part, state = _step(months[span], whole.months(span), climate, state, settings, idle[span])
-        parts.append(part)
+    spans = [slice(*ends) for ends in pairwise((0, *pauses, len(months)))]
+
+    soil_et, beta_c, inferred = np.empty((3, *idle.shape), np.float32)
+    states = [_first_state(months, whole, idle, climate, settings)]
+    for span in spans:
+        soil_et[span], beta_c[span], state = _step_soil(
+            months[span], whole.months(span), climate, states[-1], settings, idle[span]
+        )
         states.append(state)
-    stepped = _Stepped(*map(np.concatenate, zip(*parts, strict=True)))
-    # Water that the soil held before the record began must not lift long-term ET above rain.
-    spent = years.mean_year(stepped.rain_fed, months, learned).sum(axis=0)
-    closure = np.minimum((1 - 1e-6) * climate.normal.precip.sum(axis=0) / (spent + bc2021.TINY), 1)
-    climate = replace(climate, closure=closure)
-    return ModelRun(_totalled(stepped, known, climate, forcing.epa), climate, states[:-1])
+    climate = _with_et(climate, months, soil_et, whole, learned, surface, settings, forest)
+
+    # Other water is judged against the baseline's rain-fed ET, so it takes a second pass.
+    state = states[0]._replace(
+        watered=other_water.inferred_share(states[0].recent_cover, climate, surface, settings)
+    )
+    for number, span in enumerate(spans, 1):
+        state = states[number]._replace(recent_cover=state.recent_cover, watered=state.watered)
+        inferred[span], state = other_water.step_share(
+            months.month.to_numpy()[span], whole.ndvi[span], idle[span], state, climate, surface, settings
+        )
+        states[number] = state
+    totals = _totalled(months, soil_et, beta_c, inferred, whole._replace(epa=known.epa), climate, surface)
+    return ModelRun(*totals, climate, states[1:-1])
 
 
 def step_from(
-    months: pd.DatetimeIndex, forcing: Forcing, settings: ModelSettings, climate: Climate, state: State
+    months: pd.DatetimeIndex,
+    forcing: Forcing,
+    surface: Surface,
+    settings: ModelSettings,
+    climate: Climate,
+    state: State,
 ) -> ModelRun:
     """Go on from `state`, in a climate that is already fitted. `states` holds the one at the end."""
     known = _jointly_known(forcing, settings)
-    idle = np.zeros(known.precip.shape, bool)
-    stepped, state = _step(months, climate.in_gaps(months, known), climate, state, settings, idle)
-    return ModelRun(_totalled(stepped, known, climate, forcing.epa), climate, [state])
+    whole, idle = climate.in_gaps(months, known), np.zeros(known.precip.shape, bool)
+    soil_et, beta_c, state = _step_soil(months, whole, climate, state, settings, idle)
+    inferred, state = other_water.step_share(
+        months.month.to_numpy(), whole.ndvi, idle, state, climate, surface, settings
+    )
+    totals = _totalled(months, soil_et, beta_c, inferred, whole._replace(epa=known.epa), climate, surface)
+    return ModelRun(*totals, climate, [state])
 
 
 def _jointly_known(forcing: Forcing, settings: ModelSettings, dtype: type = np.float32) -> Forcing:
@@ -118,13 +151,6 @@ def _jointly_known(forcing: Forcing, settings: ModelSettings, dtype: type = np.f
     stack[:, np.isnan(needed.sum(axis=0))] = np.nan
     np.maximum(stack[:3], 0, out=stack[:3])
     return Forcing(*stack)
-
-
-def _published(
-    months: pd.DatetimeIndex, forcing: Forcing, learned: np.ndarray, settings: ModelSettings
-) -> ActualET:
-    et, beta_c = published_et(months, _jointly_known(forcing, settings, np.float64), learned, settings)
-    return ActualET(et, beta_c, et * 0)
 
 
 def _first_state(
@@ -140,38 +166,83 @@ def _first_state(
     *_, water = soil.step(mean_year, january, sizes, settings.w, np.arange(years.YEAR)[:, None] >= opening)
     # Fields that were laid out later must not water the record's first years.
     first_year = years.mean_year(forcing.ndvi, months, ~idle & ((~idle).cumsum(axis=0) <= years.YEAR))
-    usual_cover = green_cover(np.fmin(first_year, normal.ndvi))
+    recent_cover = np.stack([green_cover(np.fmin(first_year, normal.ndvi))] * other_water.RECENT_YEARS)
     eve = months[0].month - 1
-    return State(*water, tmean[eve], before.humid[eve], normal.ndvi, usual_cover)
+    none = np.zeros_like(tmean[eve])
+    return State(*water, tmean[eve], ndvi[eve], none, recent_cover, none)
 
 
-def _step(
+def _step_soil(
     months: pd.DatetimeIndex,
     forcing: Forcing,
     climate: Climate,
     state: State,
     settings: ModelSettings,
     idle: np.ndarray,
-) -> tuple[_Stepped, State]:
-    """`forcing` has no gaps. `idle` months, those before a place's record, leave its state as it is."""
+) -> tuple[np.ndarray, np.ndarray, State]:
+    """ET, βc and the new state. `forcing` has no gaps. In `idle` months, before a record, the soil rests."""
     if months.empty:
-        return _Stepped(forcing.precip, forcing.precip, forcing.precip), state
-    calendar = months.month.to_numpy()
-    normal = climate.normal.months(calendar - 1)
+        return forcing.precip, forcing.precip, state
+    normal = climate.normal.months(months.month - 1)
     tmean = np.vstack([state.last_tmean, forcing.tmean])
-    ndvi = np.vstack([state.last_ndvi[calendar[0] - 2], forcing.ndvi])
+    ndvi = np.vstack([state.last_ndvi, forcing.ndvi])
     humid = np.vstack([state.last_humid, rain_fed.humid_anomaly(forcing, normal)])
     before = rain_fed.MonthBefore(tmean[:-1], ndvi[:-1], humid[:-1])
     drivers = rain_fed.soil_drivers(forcing, normal, before, climate, settings)
     water, sizes = soil.Stores(state.top_water, state.deep_water), rain_fed.store_sizes(climate, settings)
     et, beta_c, water = soil.step(drivers, water, sizes, settings.w, idle)
-    watered, *memories = other_water.watered_share(calendar, forcing.ndvi, idle, state, climate, settings)
-    return _Stepped(et, beta_c, watered), State(*water, tmean[-1], humid[-1], *memories)
+    return et, beta_c, State(*water, tmean[-1], ndvi[-1], humid[-1], state.recent_cover, state.watered)
 
 
-def _totalled(stepped: _Stepped, known: Forcing, climate: Climate, epa: np.ndarray) -> ActualET:
-    """ET from rain and from other water, NaN where the month's weather or the place's climate is unknown."""
-    from_rain = stepped.rain_fed * climate.closure
-    extra = other_water.extra_water(stepped.watered, from_rain, known)
-    beta_c = np.where(np.isnan(extra), np.nan, stepped.beta_c)
-    return ActualET(np.minimum(from_rain + extra, epa), beta_c, extra)
+def _with_et(
+    climate: Climate,
+    months: pd.DatetimeIndex,
+    soil_et: np.ndarray,
+    forcing: Forcing,
+    learned: np.ndarray,
+    surface: Surface,
+    settings: ModelSettings,
+    forest: TowerForest | None,
+) -> Climate:
+    """`climate` with all that the baseline's ET adds to it."""
+
+    def mean_year(values: np.ndarray) -> np.ndarray:
+        return years.mean_year(values, months, learned)
+
+    usual, factor, rain = mean_year(soil_et), climate.factor, climate.normal.precip.sum(axis=0)
+    if settings.forest_weight and surface.cover.any():
+        correction = settings.forest_weight * (forest or bundled_forest()).correction(climate.normal, surface)
+        factor = np.clip(1 + correction / (usual + bc2021.TINY), 1 / MOST_CORRECTION, MOST_CORRECTION)
+    # Neither the forest nor water that the soil held before the record may lift long-term ET above rain.
+    factor = factor * np.minimum((1 - 1e-6) * rain / ((factor * usual).sum(axis=0) + bc2021.TINY), 1)
+    from_rain = np.minimum(soil_et * factor[months.month - 1], forcing.epa)
+    watered = other_water.watered_rate(green_cover(forcing.ndvi), forcing.ee, forcing.epa)
+    lake = mean_year(surface.open_water).sum(axis=0) if surface.water.any() else rain
+    return replace(
+        climate,
+        factor=factor,
+        rain_fed=mean_year(from_rain),
+        deficit=mean_year(np.maximum(watered - from_rain, 0)).sum(axis=0),
+        lake_from_rain=np.minimum((1 - 1e-6) * rain / (lake + bc2021.TINY), 1),
+    )
+
+
+def _totalled(
+    months: pd.DatetimeIndex,
+    soil_et: np.ndarray,
+    beta_c: np.ndarray,
+    inferred: np.ndarray,
+    forcing: Forcing,
+    climate: Climate,
+    surface: Surface,
+) -> tuple[ActualET, OtherWater]:
+    """ET from land and open water. That from land is NaN where the month's Epa or the climate is."""
+    from_rain = np.minimum(soil_et * climate.factor[months.month - 1], forcing.epa)
+    other = other_water.other_water(inferred, from_rain, forcing, surface)
+    et = np.minimum((1 - surface.water) * from_rain + other.extra_water, forcing.epa)
+    beta_c = np.where(np.isnan(et) | (surface.water == 1), np.nan, beta_c)
+    if surface.water.any():
+        lake = np.where(surface.water > 0, surface.water * surface.open_water, 0)
+        et = np.where(surface.water == 1, lake, et + lake)
+        other = other.with_lake(np.where(surface.water > 0, lake * (1 - climate.lake_from_rain), 0), lake)
+    return ActualET(et, beta_c, other.extra_water), other

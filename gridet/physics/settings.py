@@ -41,10 +41,16 @@ class ModelSettings(Settings):
     air_feedback: float = _parameter("air_feedback", 0, 2.5, "How far unusually humid air marks wet land.")
     rain_overlap: float = _parameter("rain_overlap", 0, 0.5, "How far the month's rain explains that air.")
     green_limit: float = Field(
-        default=1.1,
+        default=1.0,
         ge=0.5,
         le=4,
-        description="Thirst of the green cover, over rain, above which other water feeds it.",
+        description="Divides the green cover's need of water: higher infers less irrigation.",
+    )
+    forest_weight: float = Field(
+        default=1.0,
+        ge=0,
+        le=1,
+        description="Share of the forest's correction to apply; 0 is the physics alone.",
     )
 
     @model_validator(mode="after")

@@ -5,6 +5,7 @@ from gridet.mapping.period import SHORT_BASELINE
 from gridet.mapping.regions import CAVEATS
 from gridet.mapping.weather.gradients import RAIN_GRADIENT
 from gridet.physics import ModelSettings
+from gridet.physics.tower_forest import FEATURES
 from gridet.report.credits import provisional_from
 from gridet.report.overview import Overview
 from gridet.report.quality import changed_values
@@ -19,8 +20,18 @@ REFERENCES = {
     "Breiman, 2001": "Breiman, L. (2001). Random forests. Machine Learning, 45(1), 5–32.",
     "Brutsaert, 2015": "Brutsaert, W. (2015). A generalized complementary principle with physical "
     "constraints for land-surface evaporation. Water Resources Research, 51(10), 8087–8093.",
+    "Duan et al., 2006": "Duan, Q., et al. (2006). Model Parameter Estimation Experiment (MOPEX): An "
+    "overview of science strategy and major results from the second and third workshops. Journal of "
+    "Hydrology, 320, 3–17.",
+    "Friedl and Sulla-Menashe, 2015": "Friedl, M., & Sulla-Menashe, D. (2015). MCD12C1 MODIS/Terra+Aqua Land "
+    "Cover Type Yearly L3 Global 0.05Deg CMG V006. NASA EOSDIS Land Processes DAAC.",
     "Fu, 1981": "Fu, B. P. (1981). On the calculation of the evaporation from land surface (in Chinese). "
     "Scientia Atmospherica Sinica, 5(1), 23–31.",
+    "Geurts et al., 2006": "Geurts, P., Ernst, D., & Wehenkel, L. (2006). Extremely randomized trees. "
+    "Machine Learning, 63(1), 3–42.",
+    "McMahon et al., 2013": "McMahon, T. A., Peel, M. C., Lowe, L., Srikanthan, R., & McVicar, T. R. (2013). "
+    "Estimating actual, potential, reference crop and pan evaporation using standard meteorological data: a "
+    "pragmatic synthesis. Hydrology and Earth System Sciences, 17(4), 1331–1363.",
     PAPER: "A hybrid framework for simulating actual evapotranspiration in data-deficient areas: A case "
     "study of the Inner Mongolia section of the Yellow River Basin (2023). Remote Sensing, 15(9), 2234. "
     + PAPER,
@@ -43,6 +54,7 @@ def methods_paragraph(run: Run, overview: Overview) -> str:
         *_station_model(settings.model),
         *_baseline(run),
         *_gridding(run),
+        *_land(run),
         _forest(run),
         "The 90% interval of each monthly value adds in quadrature the station model's error at FLUXNET2015 "
         "towers (Pastorello et al., 2020) and the error of gridding with each series held out in turn.",
@@ -100,7 +112,7 @@ def _station_model(model: ModelSettings) -> list[str]:
         f"ET at each series was estimated with an extension of {published}.",
         "The extension takes the coefficient βc from a two-layer soil-water balance and green cover, and "
         "adds water other than rain where the vegetation needs more than the rain brings.",
-        "Its parameters were gridet's defaults, of which eleven are fitted to 102 FLUXNET2015 sites"
+        "Its parameters were gridet's defaults, of which eleven are fitted to FLUXNET2015 sites"
         + (f", except {joined(own)}." if own else "."),
     ]
 
@@ -147,8 +159,27 @@ def _gridding(run: Run) -> list[str]:
     return [*sentences, f"NDVI was {used['ndvi']}{course}."]
 
 
+def _land(run: Run) -> list[str]:
+    settings = run.settings
+    if (
+        "landcover" not in run.dataset
+        or settings.model.method == "bc2021"
+        or settings.map.features == "paper"
+    ):
+        return []
+    cover = "the given map" if settings.landcover else "MODIS for 2019 (Friedl and Sulla-Menashe, 2015)"
+    irrigated = "was as declared" if settings.irrigated else "was inferred from greenness and land cover"
+    water = "was left out" if settings.mask else "evaporated by Penman's equation (McMahon et al., 2013)"
+    return [
+        f"Each cell took its shares of land cover from {cover}, which stood for all years.",
+        f"The irrigated share {irrigated}, and open water {water}.",
+    ]
+
+
 def _forest(run: Run) -> str:
     forest, settings = run.record["forest"], run.settings.forest
+    if tuple(forest["features"]) == FEATURES:
+        return _tower_forest(run)
     opening = f"A random forest (Breiman, 2001) of {forest['trees']:,} trees"
     predicted = f"predicted ET in each cell from {joined(map(variable, forest['features']))}"
     if run.settings.saved_forest:
@@ -160,4 +191,20 @@ def _forest(run: Run) -> str:
         f"{opening} ({tried_words} tried at each split, minimum leaf size {settings.min_samples_leaf}, "
         f"seed {run.settings.seed}), trained on {forest['rows']:,} monthly values of the station model "
         f"{where}, {predicted}."
+    )
+
+
+def _tower_forest(run: Run) -> str:
+    settings = run.settings
+    if settings.model.method == "bc2021" or not settings.model.forest_weight:
+        return "The station model was run in each cell, with no correction by a forest."
+    own = " and at the authors' own towers" if settings.towers else ""
+    learned = (
+        "trained in an earlier run"
+        if settings.saved_forest
+        else f"trained on its errors in gauged catchments (Duan et al., 2006), at FLUXNET2015 towers{own}"
+    )
+    return (
+        "The station model was run in each cell, and its mean seasonal course was corrected by a forest of "
+        f"{run.record['forest']['trees']:,} extremely randomised trees (Geurts et al., 2006), {learned}."
     )

@@ -26,6 +26,9 @@ def input_rows(run: Run) -> list[tuple[str, str, str]]:
         "ndvi": ("NDVI", capital(used["ndvi"])),
         "dem": ("Heights", f"{lowest} to {highest} m"),
         "boundary": ("Region", grid),
+        "landcover": ("Land cover", "As given"),
+        "irrigated": ("Irrigation", "As declared"),
+        "towers": ("Towers", "Joined the forest's training"),
         "mask": ("Open water", "Left out"),
         "saved_forest": ("Forest", "Trained in an earlier run"),
     }

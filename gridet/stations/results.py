@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from gridet.errors import InputError
-from gridet.physics import ModelSettings
+from gridet.physics import ModelSettings, TowerForest
 from gridet.stations.actual import add_actual_et
 from gridet.stations.panel import in_years
 from gridet.stations.settings import WeatherSettings
@@ -15,6 +15,7 @@ from gridet.tables.reading import Readings, Source, TableSettings, read_stations
 from gridet.wording import listing
 
 AddNdvi = Callable[[pd.DataFrame], pd.DataFrame]
+ChooseForest = Callable[[pd.DataFrame], TowerForest | None]
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ def station_et(
     years: Years | None = None,
     daily: bool = False,
     add_ndvi: AddNdvi | None = None,
+    forest: TowerForest | ChooseForest | None = None,
 ) -> pd.DataFrame:
     """The table that `gridet stations` writes, with its notes in `attrs["notes"]`.
 
@@ -64,6 +66,7 @@ def station_et(
         years: The first and last year to return. It changes no value.
         daily: One row a day, with reference ET in mm a day, instead of one a month.
         add_ndvi: Gives the monthly table an `ndvi` column.
+        forest: A forest in place of the bundled one, or what chooses it from the monthly table.
     """
     results = station_results(
         read_stations(source, table),
@@ -73,6 +76,7 @@ def station_et(
         years=years,
         daily=daily,
         add_ndvi=add_ndvi,
+        forest=forest,
     )
     results.table.attrs["notes"] = results.notes
     return results.table
@@ -87,6 +91,7 @@ def station_results(
     years: Years | None = None,
     daily: bool = False,
     add_ndvi: AddNdvi | None = None,
+    forest: TowerForest | ChooseForest | None = None,
 ) -> StationResults:
     """The table with its changes and notes. `add_ndvi` gives the monthly table an `ndvi` column."""
     prepared = prepare_weather(readings, weather, baseline=baseline, daily=daily)
@@ -105,14 +110,39 @@ def station_results(
         notes.append("There is no eto and no et: they need tmean, or both tmax and tmin.")
     elif daily:
         notes.append("There is no et: it is modelled by the month. Leave out --daily to get it.")
-    elif table["precip"].isna().all():
+    elif table["precip"].isna().all() and not ("cover" in table and (table["cover"] == "WAT").any()):
         notes.append("There is no et: it needs rain (a precip column).")
     else:
-        table = add_actual_et(add_ndvi(table) if add_ndvi else table, model or ModelSettings(), baseline)
+        given = add_ndvi(table) if add_ndvi else table
+        table = add_actual_et(
+            given, model or ModelSettings(), baseline, forest(given) if callable(forest) else forest
+        )
+        notes += _land_notes(given, table)
         notes += _stations_without_et(in_years(table, years))
     table, changes = in_years(table, years), in_years(prepared.changes, years)
     empty = table.columns[table.isna().all()]
     return StationResults(table.drop(columns=empty), changes, notes, "day" if daily else "month")
+
+
+def _land_notes(given: pd.DataFrame, used: pd.DataFrame) -> list[str]:
+    """Which stations' `cover` and `irrigated` the table did not state."""
+    if "irrigated" not in used:
+        return []
+    stated = (
+        given.reindex(columns=["station", "cover", "irrigated"]).groupby("station", observed=True).count() > 0
+    )
+    by_station = used.groupby("station", observed=True)
+    mapped = [
+        f"{name} ({cover})" for name, cover in by_station["cover"].first()[~stated["cover"]].dropna().items()
+    ]
+    shares = by_station["irrigated"].mean()[~stated["irrigated"]]
+    inferred = [f"{name} ({share:.0%})" for name, share in shares[shares >= 0.005].items()]
+    notes = []
+    if mapped:
+        notes.append(f"Land cover is MODIS's of 2019 at {listing(mapped)}. A cover column overrides it.")
+    if inferred:
+        notes.append(f"Irrigation is inferred at {listing(inferred)}. An irrigated column overrides it.")
+    return notes
 
 
 def _stations_without_et(table: pd.DataFrame) -> list[str]:

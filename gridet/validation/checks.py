@@ -6,6 +6,7 @@ import pandas as pd
 
 from gridet.grid.vectors.features import Vectors
 from gridet.mapping import Run, RunLike
+from gridet.physics import TowerForest
 from gridet.tables import TableSettings
 from gridet.validation.balance import water_balance
 from gridet.validation.holdout import METHODS, hold_out_stations, score_row
@@ -53,7 +54,8 @@ def validate(
     scores[0]["coverage"] = (
         (months["forest"] - months["station_et"]).abs() <= months["gridding_error"]
     ).mean()
-    scores.append({"method": RANDOM_SPLIT} | random_split(run))
+    if not isinstance(run.forest, TowerForest):
+        scores.append({"method": RANDOM_SPLIT} | random_split(run))
     stations = [
         {"station": name} | score_row(rows["station_et"], rows["forest"])
         for name, rows in months.groupby("station")

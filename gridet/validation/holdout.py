@@ -8,10 +8,10 @@ import pandas as pd
 from gridet.analysis.statistics.scores import Moments
 from gridet.errors import InputError
 from gridet.forest import Forest, train_forest
+from gridet.forest.rows import TrainingRows
 from gridet.mapping import Run
-from gridet.mapping.land import Land
 from gridet.mapping.model.features import Features, forest_et
-from gridet.mapping.model.training import cells_to_label, training_rows
+from gridet.mapping.model.training import station_rows
 from gridet.mapping.model.uncertainty import fit_gridding_factor, gridding_error
 from gridet.mapping.weather.network import FEWEST_STATIONS, Network
 from gridet.progress import track
@@ -65,13 +65,13 @@ def score_row(observed: np.ndarray | pd.Series, predicted: np.ndarray | pd.Serie
     return {name: float(value) for name, value in scores.items()} | {"months": int(moments.count)}
 
 
-def forest_for(run: Run, features: pd.DataFrame, labels: np.ndarray) -> Forest:
+def forest_for(run: Run, rows: TrainingRows) -> Forest:
     """A forest made as the run's was: trained on these rows, unless the run borrowed its own."""
     config = run.settings
     if config.saved_forest:
         return run.forest
     settings = config.forest.model_copy(update={"trees": min(config.forest.trees, MOST_TREES)})
-    return train_forest(features, labels, settings, config.seed)
+    return train_forest(rows.features, rows.labels, settings, config.seed)
 
 
 def hold_out_stations(run: Run, folds: int) -> HeldOut:
@@ -82,16 +82,18 @@ def hold_out_stations(run: Run, folds: int) -> HeldOut:
         raise InputError(f"{run} has {count} stations, and holding one out needs {needed}.")
     folds = min(folds, count)
     fold_of = fold_numbers(count, folds, config.seed)
-    cells = cells_to_label(_land_of_record(run), run.grid, period.in_baseline, config)
+    # Only the paper's forest learns from the stations.
+    fixed = run.forest if config.saved_forest or config.map.features == "physical" else None
     names = (*METHODS, "gridding_error", *INTERPOLATED)
     estimates = {name: np.full(network.values["et"].shape, np.nan, np.float32) for name in names}
     for fold in track(range(folds), "Holding out stations"):
         unseen = fold_of == fold
         rest = network.only(~unseen).fitted(config.baseline)
-        rows = training_rows(rest, cells, config)
-        forest = forest_for(run, rows.features, rows.labels)
-        features = Features(rest.at(network.stations.take(unseen)), config.model, config.baseline)
-        factor = fit_gridding_factor(rest, config, forest if config.saved_forest else None)
+        forest = fixed or forest_for(run, station_rows(rest, config))
+        features = Features(
+            rest.at(network.stations.take(unseen)), config.model, config.baseline, forest=forest
+        )
+        factor = fit_gridding_factor(rest, config, fixed)
         own = {
             "forest": forest_et(forest, features),
             "idw_et": features["et"],
@@ -104,14 +106,6 @@ def hold_out_stations(run: Run, folds: int) -> HeldOut:
 
 def _mapped(run: Run) -> Network:
     return run.baseline.weather.during(run.baseline.period.mapped)
-
-
-def _land_of_record(run: Run) -> Land:
-    """A run keeps its cells' NDVI for the mapped months alone. For a longer record, their normals serve."""
-    period = run.baseline.period
-    if len(period.months) == len(period.record):
-        return run.land
-    return Land.of({"elevation": run.dataset["elevation"], "ndvi": run.cell_baseline["normal_ndvi"]})
 
 
 def _scorable(run: Run, variable: str) -> tuple[np.ndarray, bool]:

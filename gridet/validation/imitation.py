@@ -5,6 +5,7 @@ import pandas as pd
 
 from gridet.forest import ForestSettings, train_forest
 from gridet.mapping import Run
+from gridet.physics import TowerForest
 from gridet.progress import track
 from gridet.validation.holdout import forest_for, score_row
 
@@ -24,7 +25,7 @@ def random_split(run: Run) -> dict[str, float]:
     """The score on a fifth of the station months, with their own weather known."""
     rows, config = run.training_rows, run.settings
     tested = (np.random.default_rng(config.seed).random(len(rows.labels)) < TEST_SHARE) & (rows.station != "")
-    forest = forest_for(run, rows.features[~tested], rows.labels[~tested])
+    forest = forest_for(run, rows.only(~tested))
     return score_row(rows.labels[tested], forest.predict(rows.features[tested]))
 
 
@@ -34,11 +35,20 @@ def hyperparameter_curves(run: Run, folds: int) -> pd.DataFrame:
     sample = np.random.default_rng(config.seed).permutation(len(rows.labels))[:CURVE_ROWS]
     features, labels = rows.features.iloc[sample], rows.labels[sample]
     fold_of = np.arange(len(sample)) % folds
+    if at_towers := isinstance(run.forest, TowerForest):  # its errors repeat, so a tower stays in one fold
+        fold_of = pd.factorize(rows.station[sample])[0] % folds
 
     def score(settings: ForestSettings) -> dict[str, float]:
         predicted = np.empty(len(sample))
         for tested in (fold_of == fold for fold in np.unique(fold_of)):
-            forest = train_forest(features[~tested], labels[~tested], settings, config.seed)
+            forest = train_forest(
+                features[~tested],
+                labels[~tested],
+                settings,
+                config.seed,
+                rows.weights[sample][~tested],
+                random_splits=at_towers,
+            )
             predicted[tested] = forest.predict(features[tested])
         return score_row(labels, predicted)
 

@@ -26,7 +26,7 @@ def compare_sources(run: Run, folds: int) -> pd.DataFrame:
     for unseen in (fold_of == fold for fold in np.unique(fold_of)):
         rest, places = blend.only(~unseen).fitted(config.baseline), blend.stations.take(unseen)
         for source, weather in (("blend", rest), ("grid", rest.grid), ("stations", rest.stations_alone)):
-            features = Features(weather.at(places), config.model, config.baseline)
+            features = Features(weather.at(places), config.model, config.baseline, forest=run.forest)
             for name in truth:
                 estimates[name, source][:, unseen] = features["model_et" if name == "et" else name]
     rows, steps = [], run.baseline.period.mapped

@@ -9,6 +9,7 @@ import xarray as xr
 
 from gridet.explain import explain_run, imitation
 from gridet.mapping import Run
+from gridet.physics.tower_forest import FEATURES
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +43,7 @@ def test_the_default_model_is_told_in_terms_of_weather_and_vegetation(explained)
     assert shares[["rain", "temperature", "vegetation"]].min() > 0.05 and "derived" not in shares
     features = pd.read_csv(folder / "features.csv", index_col=["model", "feature"])
     assert set(features.loc["imitation"].loc[["precip", "precip_last", "tmean"], "direction"]) == {"rises"}
-    assert features.loc["forest"].index[0] == "model_et"
+    assert set(features.loc["forest"].index) == set(FEATURES)
     fidelity = json.loads((folder / "explain.json").read_text())["fidelity"]
     assert 0 < fidelity["r2_cell_anomaly"] < fidelity["r2_anomaly"] < fidelity["r2"] < 1
     assert fidelity["r2"] > 0.9

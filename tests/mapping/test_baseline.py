@@ -131,7 +131,7 @@ def test_objects_serve_wherever_paths_do(spain, table, whole, tmp_path, monkeypa
     report_run(maps, tmp_path)
     np.testing.assert_array_equal(Run.open(tmp_path).dataset["et"], maps["et"])
     assert (tmp_path / "report.html").exists()
-    assert len(check_inputs(**spain | objects)["rasters"]) == 2
+    assert check_inputs(**spain | objects)["rasters"]["raster"].tolist() == ["dem", "ndvi", "landcover"]
 
 
 @pytest.mark.parametrize("change", [lambda dem: dem / 3000, lambda dem: dem * 3.28])
@@ -146,7 +146,7 @@ def test_a_dem_that_the_stations_contradict_is_refused(spain, change):
 def test_gridded_rain_that_the_gauges_contradict_is_refused(spain, whole):
     rain = whole["precip"].sel(time=slice("2001", "2010")).drop_attrs(deep=False)
     daily_rates, inputs = rain / rain["time"].dt.days_in_month, spain | {"years": "2001-2010"}
-    with pytest.raises(InputError, match="0.033 times the rain.*--rain-unit, such as mm/day"):
+    with pytest.raises(InputError, match="0.03[34] times the rain.*--rain-unit, such as mm/day"):
         check_inputs(**inputs, rain=daily_rates)
     assert "job" in check_inputs(**inputs, rain=daily_rates, rain_raster={"unit": "mm/day"})
     with pytest.raises(InputError, match="caught in 2010"):

@@ -6,14 +6,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from gridet.physics import Forcing, ModelSettings, actual_et, model_error, seasonal_ndvi
+from gridet.physics import Forcing, ModelSettings, Surface, actual_et, model_error, seasonal_ndvi
 from gridet.physics.model import fit_and_step, step_from
+from gridet.physics.surface import cover_shares
+from gridet.variables import COVERS
 
 DEFAULT = ModelSettings()
 
 
-def run(weather, ndvi=None, settings=DEFAULT):
-    return actual_et(**weather, ndvi=ndvi, settings=settings)
+def run(weather, ndvi=None, settings=DEFAULT, covers=()):
+    shares = cover_shares(np.array([*map(COVERS.index, covers)]))
+    surface = Surface.unknown(len(covers))._replace(cover=shares) if covers else None
+    return actual_et(**weather, ndvi=ndvi, settings=settings, surface=surface)
 
 
 def static(weather, high, low=0.1):
@@ -72,7 +76,7 @@ def test_a_steady_climate_gives_no_trend(climate):
 @pytest.mark.parametrize("low", [0.1, None])
 def test_a_green_plain_in_a_desert_draws_other_water(climate, low):
     weather = climate(rain=[170, 260, 330, 10])
-    result = run(weather, static(weather, [0.6, 0.15, 0.45, 0.14], low))
+    result = run(weather, static(weather, [0.6, 0.15, 0.45, 0.14], low), covers=["CRO", "BSV", "GRA", "BSV"])
     plain, desert, steppe, _ = yearly(result.et).mean(axis=0)
     assert plain > 1.6 * desert
     assert steppe == approx(weather["precip"][:, 2].mean() * 12, rel=0.1)
@@ -87,7 +91,9 @@ def test_taiga_is_green_on_its_own_rain(climate):
 
 def test_an_evergreen_oasis_draws_other_water(climate):
     weather = climate(rain=[100])
-    assert yearly(run(weather, np.full_like(weather["ee"], 0.6)).extra_water).min() > 400
+    ndvi = np.full_like(weather["ee"], 0.6)
+    assert yearly(run(weather, ndvi, covers=["CRO"]).extra_water).min() > 400
+    assert yearly(run(weather, ndvi, covers=["GRA"]).extra_water).min() > 200  # cover is no gate
 
 
 def test_an_ndvi_series_shows_when_irrigation_began(climate):
@@ -198,18 +204,27 @@ def test_going_on_from_a_state_gives_the_months_of_an_unbroken_run(climate, seed
     weather = climate(rain=[60, 170, 900], seed=seed)
     months = weather.pop("months")
     forcing = Forcing(**weather, ndvi=np.random.default_rng(seed).uniform(0.1, 0.8, (120, 3)))
+    surface = Surface.unknown(3)._replace(cover=np.full((17, 3), 1 / 17), elevation=np.full(3, 900))
+    surface = surface._replace(open_water=weather["epa"])
     unbroken, paused = (
-        fit_and_step(months, forcing, DEFAULT),
-        fit_and_step(months, forcing, DEFAULT, None, [pause]),
+        fit_and_step(months, forcing, surface, DEFAULT),
+        fit_and_step(months, forcing, surface, DEFAULT, pauses=[pause]),
     )
-    rest = step_from(months[pause:], forcing.months(np.s_[pause:]), DEFAULT, paused.climate, *paused.states)
+    rest = step_from(
+        months[pause:],
+        forcing.months(np.s_[pause:]),
+        surface._replace(open_water=weather["epa"][pause:]),
+        DEFAULT,
+        paused.climate,
+        *paused.states,
+    )
     assert unbroken.actual.extra_water.any()
     np.testing.assert_array_equal(rest.actual, np.array(unbroken.actual)[:, pause:])
 
 
 def test_one_dry_year_alone_does_not_make_an_oasis_of_rain_fed_land(climate):
     weather = climate(rain=[400, 100], years=30, variation=0)
-    ndvi = static(weather, [0.55, 0.7])
+    ndvi = static(weather, [0.45, 0.7])
     weather["precip"][:12] *= 0.5
     for months in (np.s_[:], np.s_[:12]):
         assert run(part(weather, months), ndvi[months]).extra_water.any(axis=0).tolist() == [False, True]

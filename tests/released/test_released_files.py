@@ -75,16 +75,20 @@ def test_its_config_and_forest_make_the_map_again_in_the_same_folder(stored):
     shutil.copy(stored / "run/forest.npz", stored)
     table = pd.read_csv(stored / "inputs/monthly.csv")
     same_record = table[pd.to_datetime(table["date"]).isin(before.indexes["time"])]
-    after = gridet.simulate(stored / "config.toml", stations=same_record, saved_forest=stored / "forest.npz")
+    given = {"stations": same_record, "saved_forest": stored / "forest.npz", "model": {"forest_weight": 0}}
+    after = gridet.simulate(stored / "config.toml", **given)
     np.testing.assert_allclose(after["epa"], before["epa"], rtol=0.03)
     # Rain now rises above the gauges, by up to 7% here, and ET follows it.
     np.testing.assert_allclose(after["precip"], 1.035 * before["precip"], rtol=0.035, atol=0.01)
     assert not ((after["et"] < before["et_lower"]) | (after["et"] > before["et_upper"])).any()
-    np.testing.assert_allclose(after["et"].mean("time"), before["et"].mean("time"), rtol=0.1)
+    from_rain = [(maps["et"] - maps["extra_water"]).mean("time") for maps in (after, before)]
+    np.testing.assert_allclose(*from_rain, rtol=0.1)
 
 
 def test_a_drought_fit_gives_its_indices(cli, stored):
     table, fit = stored / "inputs/monthly.csv", stored / "drought/fit.nc"
     cli("drought", table, "--fit", fit, "--figures", "none", "--out", stored / "again")
     before, after = (pd.read_csv(stored / name / "regional.csv") for name in ("drought", "again"))
-    pd.testing.assert_frame_equal(after, before, atol=2e-3)
+    of_et = list(before.filter(regex="^(et|esi_.*)$"))  # these follow today's station model
+    pd.testing.assert_frame_equal(after.drop(columns=of_et), before.drop(columns=of_et), atol=2e-3)
+    assert after[of_et].corrwith(before[of_et]).min() > 0.9

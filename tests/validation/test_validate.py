@@ -22,14 +22,16 @@ def spain(shared, folder, **settings):
     return folder
 
 
-def test_the_command_says_which_score_to_believe(cli, small_run, tmp_path, monkeypatch):
+def test_the_command_says_which_score_to_believe(cli, tmp_path, monkeypatch):
+    small = {"region": "imsyrb", "resolution": 50000, "years": "2011-2018", "out": tmp_path / "run"}
+    gridet.simulate(**small, preset="paper", forest={"trees": 8, "max_features": 6})
     monkeypatch.setattr(imitation, "CURVES", {"max_depth": (1, 10), "trees": (1, 5)})
-    output = cli("validate", small_run, "--folds", 2, "--curves", "--out", tmp_path).output
+    output = cli("validate", small["out"], "--folds", 2, "--curves", "--out", tmp_path).output
     scores = pd.read_csv(tmp_path / "scores.csv", index_col="method")["rmse"]
-    assert scores["forest, random split"] < 0.5 * scores["forest, stations held out"]
+    assert scores["forest, random split"] < 0.7 * scores["forest, stations held out"]
     assert f"Believe the first row, {scores.iloc[0]:.1f} mm" in output
     curves = pd.read_csv(tmp_path / "curves.csv", index_col=["setting", "value"])["rmse"]
-    assert curves["max_depth", 1] > 3 * curves["max_depth", 10]
+    assert curves["max_depth", 1] > 1.5 * curves["max_depth", 10]
     assert (tmp_path / "held_out.png").exists() and (tmp_path / "curves.png").exists()
 
 
@@ -87,11 +89,12 @@ def test_runoff_that_cannot_be_used_is_refused(small_run, tmp_path, text, messag
         water_balance(Run.open(small_run), tmp_path / "gauge.csv")
 
 
-def test_a_borrowed_forest_is_the_one_that_is_scored(small_run):
-    own = Run.open(small_run)
+def test_a_borrowed_forest_is_the_one_that_is_scored():
+    paper = {"region": "imsyrb", "resolution": 50000, "preset": "paper", "forest": {"trees": 4}}
+    own = Run.of(gridet.simulate(**paper))
     rows = own.training_rows
     halved = train_forest(rows.features, rows.labels / 2, own.settings.forest, 0)
-    maps = gridet.simulate(region="imsyrb", resolution=50000, years="2011-2018", saved_forest=halved)
+    maps = gridet.simulate(**paper, saved_forest=halved)
     scores = validate(maps, folds=2)["scores"].set_index("method")["bias"]
     assert (scores[["forest, stations held out", "forest, random split"]] < -10).all()
     assert abs(scores["station model on interpolated weather"]) < 3

@@ -1,12 +1,10 @@
 """Fitting the station model's parameters to towers, and the folds that test a fit."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from gridet.analysis.calibration.sites import Sites
-from gridet.analysis.statistics import scores
 from gridet.errors import InputError
 from gridet.parallel import thread_map
 from gridet.physics import ActualET, ModelSettings
@@ -14,22 +12,20 @@ from gridet.progress import track
 
 FOLDS = 10
 FEWEST_GROUPS = 3
-LONG_RECORD = 80  # months
 # Moving a parameter across its whole range costs as much as one month's error of this many mm.
 RESTRAINT = 150
 
 
-def fit(sites: Sites, start: ModelSettings, names: Sequence[str]) -> ModelSettings:
+def fit(sites: Sites, start: ModelSettings, names: Sequence[str], forgiven: float = 0.0) -> ModelSettings:
     """Least squares on the parameters `names`, held near `start` so that a few towers cannot mislead it.
 
-    Long records count for less than their length, since a tower's errors repeat. Drylands count double, and
-    their anomalies count again: there the model must follow each year's rain.
+    Drylands count double, since their errors are small in mm. `forgiven` goes to `Sites.errors`.
     """
     from scipy.optimize import least_squares
 
     sites = sites.only(sites.counts > 0)
-    known, months = np.isfinite(sites.observed), sites.months.month.to_numpy()
-    weights = np.sqrt((1 + sites.dry) * np.sqrt(LONG_RECORD / np.maximum(sites.counts, 24)))
+    known = np.isfinite(sites.observed)
+    weights = np.sqrt((1 + sites.dry) * sites.weights)
     low, high = np.transpose([ModelSettings.limits(name) for name in names])
     # Parameters run from 1 to 2 across their ranges, so that relative steps suit them all.
     origin = 1 + (np.array([getattr(start, name) for name in names]) - low) / (high - low)
@@ -39,9 +35,8 @@ def fit(sites: Sites, start: ModelSettings, names: Sequence[str]) -> ModelSettin
         return start.model_copy(update=dict(zip(names, values.tolist(), strict=True)))
 
     def misfit(point: np.ndarray) -> np.ndarray:
-        errors = (sites.run(settings_at(point)).et - sites.observed) * weights
-        anomalies = np.nan_to_num(scores.anomalies(errors[:, sites.dry], months))
-        return np.concatenate([errors[known], anomalies[known[:, sites.dry]], RESTRAINT * (point - origin)])
+        errors = sites.errors(sites.run(settings_at(point)).et, forgiven) * weights
+        return np.concatenate([errors[known], RESTRAINT * (point - origin)])
 
     found = settings_at(
         least_squares(misfit, origin, bounds=(1, 2), diff_step=1e-3, ftol=1e-4, max_nfev=30).x
@@ -67,13 +62,13 @@ def folds(sites: Sites) -> tuple[np.ndarray, str]:
 
 
 def fits_without(
-    sites: Sites, fold: np.ndarray, start: ModelSettings, names: Sequence[str]
+    sites: Sites, fold: np.ndarray, start: ModelSettings, names: Sequence[str], forgiven: float = 0.0
 ) -> dict[int, ModelSettings]:
     """For each fold, the fit to all the others."""
     numbers = np.unique(fold[np.isfinite(sites.observed)]).tolist()
 
     def without(number: int) -> ModelSettings:
-        return fit(replace(sites, observed=np.where(fold == number, np.nan, sites.observed)), start, names)
+        return fit(sites.without(fold == number), start, names, forgiven)
 
     return dict(zip(numbers, track(thread_map(without, numbers), "Calibrating", len(numbers)), strict=True))
 

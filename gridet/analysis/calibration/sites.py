@@ -8,16 +8,18 @@ import pandas as pd
 
 from gridet.analysis.statistics import scores
 from gridet.errors import InputError
-from gridet.physics import ActualET, ModelSettings, actual_et
+from gridet.physics import ActualET, ModelSettings, Surface, TowerForest, actual_et
 from gridet.physics.sphere import on_sphere
-from gridet.physics.years import calendar_means
+from gridet.physics.years import Years, calendar_means
 from gridet.stations import Panel
+from gridet.stations.land import surface_of
 from gridet.tables.coordinates import site_rows
 from gridet.wording import listing
 
 # Towers this close share their weather, so one is no test of a fit to the other.
 NEAR_KM = 30
 DRYLAND_ARIDITY = 2  # Epa over rain
+LONG_RECORD = 80  # months
 
 
 @dataclass(frozen=True)
@@ -31,12 +33,14 @@ class Sites:
     observed: np.ndarray
     positions: np.ndarray
     dry: np.ndarray
+    surface: Surface
+    baseline: Years | None = None
 
     @classmethod
-    def of(cls, monthly: pd.DataFrame, towers: pd.DataFrame) -> Self:
+    def of(cls, monthly: pd.DataFrame, towers: pd.DataFrame, baseline: Years | None = None) -> Self:
         """From `StationWeather.monthly`, and towers' rows of station, date, lon, lat and et."""
         panel = Panel.of(monthly, "month")
-        places = panel.places()
+        places = panel.places(baseline)
         positions = on_sphere(places["lon"], places["lat"])
         source = _weather_sources(towers, panel.names, positions)
         inputs = {name: panel.spread(name)[:, source] for name in ("precip", "ee", "epa", "tmean", "ndvi")}
@@ -52,8 +56,10 @@ class Sites:
             observed.reindex(index=panel.times, columns=source.index).to_numpy(float),
             positions[source],
             demand > DRYLAND_ARIDITY * rain,
+            surface_of(panel, baseline).take(source.to_numpy()),
+            baseline,
         )
-        modelled = ~np.isnan(sites.run(ModelSettings.paper()).et)
+        modelled = ~np.isnan(sites.run(ModelSettings(forest_weight=0)).et)
         sites = replace(sites, observed=np.where(modelled, sites.observed, np.nan))
         if not sites.counts.any():
             raise InputError(
@@ -66,6 +72,20 @@ class Sites:
     def counts(self) -> np.ndarray:
         return np.isfinite(self.observed).sum(axis=0)
 
+    @property
+    def weights(self) -> np.ndarray:
+        """How much each month of each tower counts. A long record's count less, since its errors repeat."""
+        return np.sqrt(LONG_RECORD / np.maximum(self.counts, 24))
+
+    def errors(self, et: np.ndarray, forgiven: float = 0.0) -> np.ndarray:
+        """`et` less the observed, without the share `forgiven` of each tower's own bias.
+
+        Much of that bias is the instrument's or the plot's, and would mislead a fit for other places.
+        """
+        errors = et - self.observed
+        size = np.where(np.isnan(errors), 0, et + 10)
+        return errors - forgiven * size * np.nansum(errors, axis=0) / (size.sum(axis=0) + 1e-9)
+
     def only(self, chosen: np.ndarray) -> Self:
         return replace(
             self,
@@ -75,7 +95,12 @@ class Sites:
             observed=self.observed[:, chosen],
             positions=self.positions[chosen],
             dry=self.dry[chosen],
+            surface=self.surface.take(chosen),
         )
+
+    def without(self, hidden: np.ndarray) -> Self:
+        """With the measurements of the `hidden` (month, tower) or towers taken away."""
+        return replace(self, observed=np.where(hidden, np.nan, self.observed))
 
     def groups(self) -> np.ndarray:
         """A number for each tower, shared by those linked by steps of at most `NEAR_KM`."""
@@ -84,8 +109,9 @@ class Sites:
         apart = np.linalg.norm(self.positions[:, None] - self.positions, axis=-1)
         return connected_components(apart <= NEAR_KM)[1]
 
-    def run(self, settings: ModelSettings) -> ActualET:
-        return actual_et(months=self.months, **self.inputs, settings=settings, baseline=None)
+    def run(self, settings: ModelSettings, forest: TowerForest | None = None) -> ActualET:
+        given: dict[str, Any] = {**self.inputs, "baseline": self.baseline, "surface": self.surface}
+        return actual_et(months=self.months, settings=settings, forest=forest, **given)
 
     def scores(self, et: np.ndarray, by_tower: bool = False) -> pd.DataFrame:
         """In mm a month: a row for all towers and one for drylands, or one for each tower."""

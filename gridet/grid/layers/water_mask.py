@@ -32,7 +32,7 @@ def read_mask(source: Rasters | Vectors, grid: Grid, settings: RasterSettings | 
     """
     settings = settings or RasterSettings()
     if is_vector(source):
-        shares, full = _polygon_shares(source, grid, settings), 1
+        shares, full = polygon_shares(source, grid, settings), 1
     else:
         shares, full = _raster_shares(source, grid, settings)
     water = grid.inside & (shares > 0.5)
@@ -46,7 +46,8 @@ def read_mask(source: Rasters | Vectors, grid: Grid, settings: RasterSettings | 
     return grid.wrap(water, name="mask", attrs={"long_name": "open water", "notes": notes})
 
 
-def _polygon_shares(polygons: Vectors, grid: Grid, settings: RasterSettings) -> np.ndarray:
+def polygon_shares(polygons: Vectors, grid: Grid, settings: RasterSettings) -> np.ndarray:
+    """The share of each cell that `polygons` cover, as (y, x)."""
     zones, (height, width) = read_zones(polygons, crs=settings.crs, encoding=ANY_ENCODING), grid.shape
     # Far parts of a global layer would be torn by the projection.
     lon, lat = grid.lon[grid.inside], grid.lat[grid.inside]

@@ -11,6 +11,8 @@ _RUN_FLAGS = {
     "dem": ("crs", "fill"),
     "rain": ("variable", "unit"),
     "mask": (),
+    "landcover": (),
+    "irrigated": ("scale",),
 }
 _STACK_FLAGS = ("variable", "unit", "scale", "fill", "crs", "start")
 

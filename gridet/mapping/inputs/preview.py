@@ -84,6 +84,8 @@ def _rasters(inputs: Inputs) -> pd.DataFrame:
             layer = layer.sel(time=inputs.period.months[:LAYERS_SAMPLED])
         values = layer.values[..., inputs.grid.inside].astype(float)
         extremes = {"min": np.nanmin(values), "mean": np.nanmean(values), "max": np.nanmax(values)}
+        if "cover" in layer.dims:  # shares of classes have no telling range
+            extremes = {}
         covered = f"{layer.attrs['coverage']:.1%}"
         return {"raster": name, "kind": kind, "covered": covered} | {
             key: round(value, 2) for key, value in extremes.items()
@@ -95,7 +97,7 @@ def _rasters(inputs: Inputs) -> pd.DataFrame:
 
 def _job(inputs: Inputs) -> pd.DataFrame:
     cells, months = int(inputs.grid.inside.sum()), inputs.period.months
-    megabytes = cells * len(months) * 4 * (len(MONTHLY_LAYERS) + 1) / 1e6
+    megabytes = cells * len(months) * 4 * (len(MONTHLY_LAYERS) + 3) / 1e6
     facts = {
         "stations": inputs.monthly["station"].nunique() if inputs.weather.stations else 0,
         "months": f"{len(months)} ({months[0]:%Y-%m} to {months[-1]:%Y-%m})",

@@ -15,6 +15,7 @@ from gridet.mapping.inputs.weather import WeatherInputs, station_places
 from gridet.mapping.land import LAYERS, Land, read_layers
 from gridet.mapping.period import Period
 from gridet.mapping.regions import CAVEATS, with_inputs
+from gridet.mapping.surface import surface_at_stations, with_surface
 from gridet.mapping.vegetation import ndvi_at_stations
 from gridet.mapping.weather.blend import Blend
 from gridet.mapping.weather.network import Network
@@ -64,7 +65,7 @@ class Inputs:
             check_totals(on_grid, weather.gauges["precip"], period.record, config, "gridded_weather")
         if CAVEATS["stations"] in caveats:
             monthly = monthly.assign(reanalysis=1.0)
-        monthly = ndvi_at_stations(monthly, config)
+        monthly = surface_at_stations(ndvi_at_stations(monthly, config), config)
         notes = list(dict.fromkeys([*weather.notes, *notes, *ndvi_notes(monthly)]))
         return cls(config, boundary, grid, weather, monthly, layers, caveats + period.caveats(), notes)
 
@@ -78,6 +79,7 @@ class Inputs:
         network = Network.of(stations, config.map, config.baseline, record)
         places = station_places(Panel.of(stations, "month", record), config)
         places = replace(places, land={**network.stations.land, **places.land})
+        places = with_surface(places, self.monthly, config.baseline)
         network = replace(network, stations=land.at_stations(places, self.grid))
         if self.weather.grid is None:
             return network

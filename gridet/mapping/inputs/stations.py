@@ -64,7 +64,7 @@ def ndvi_notes(monthly: pd.DataFrame) -> list[str]:
         raise InputError(
             "No station lies on the NDVI raster. Give a raster that reaches the stations, or an ndvi column."
         )
-    note = f"Stations off the NDVI raster give weather but no training rows: {listing(list(bare))}."
+    note = f"Stations off the NDVI raster take the greenness that their rain supports: {listing(list(bare))}."
     return [note] * bool(len(bare))
 
 

@@ -24,9 +24,10 @@ class Baseline:
     familiarity: Familiarity
 
     @classmethod
-    def fit(cls, weather: Network, config: Config, borrowed: Forest | None = None) -> Self:
-        climate = Features(weather.own(), config.model, config.baseline).station_model.climate
+    def fit(cls, weather: Network, config: Config, forest: Forest | None = None) -> Self:
+        """`forest` is the run's, unless that is to learn from these stations."""
+        climate = Features(weather.own(), config.model, config.baseline, forest=forest).station_model.climate
         period = Period(weather.times, config.years, config.baseline)
         present = np.isfinite(weather.values["precip"][period.in_baseline]).any(axis=0)
         traits = traits_of(climate, weather.stations.elevation)[present]
-        return cls(period, weather, fit_gridding_factor(weather, config, borrowed), Familiarity.fit(traits))
+        return cls(period, weather, fit_gridding_factor(weather, config, forest), Familiarity.fit(traits))

@@ -1,6 +1,7 @@
 """Each cell's climate and state as named layers, which is how a run stores them."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import fields
 
 import numpy as np
 import xarray as xr
@@ -8,7 +9,7 @@ import xarray as xr
 from gridet.physics import Climate, Forcing, State
 
 PREFIXES = ("normal_", "climate_", "start_", "end_", "land_")
-_OF_CLIMATE = ("years", "has_ndvi", "closure")
+_OF_CLIMATE = tuple(field.name for field in fields(Climate))[1:]
 
 
 def pack(climate: Climate, states: Sequence[State]) -> dict[str, xr.Variable]:
@@ -17,7 +18,10 @@ def pack(climate: Climate, states: Sequence[State]) -> dict[str, xr.Variable]:
     arrays |= {f"climate_{name}": getattr(climate, name) for name in _OF_CLIMATE}
     for when, state in zip(("start", "end"), states, strict=False):
         arrays |= {f"{when}_{name}": values for name, values in state._asdict().items()}
-    return {name: xr.Variable(("month", "place")[-values.ndim :], values) for name, values in arrays.items()}
+    return {
+        name: xr.Variable(("recent", "month", "place")[-values.ndim :], values)
+        for name, values in arrays.items()
+    }
 
 
 def unpack(layers: Mapping[str, xr.Variable], when: str) -> tuple[Climate, State] | None:

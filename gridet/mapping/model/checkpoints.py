@@ -15,6 +15,7 @@ from gridet.forest import Forest
 from gridet.mapping.land import Land
 from gridet.mapping.model.months import GridModel
 from gridet.mapping.tiles import Tile, opaque
+from gridet.physics.tower_forest import load_forest
 from gridet.progress import dask_progress
 from gridet.publishing import HIDDEN
 
@@ -39,7 +40,7 @@ class Checkpoints:
     def keep_forest(self, fit: Callable[[], Forest]) -> Forest:
         """The forest that is on disk already, or else a new one, which is put there."""
         if self.forest.exists():
-            return Forest.load(self.forest)
+            return load_forest(self.forest)
         forest, partial = fit(), self.folder / "partial.npz"
         forest.save(partial)
         partial.replace(self.forest)
@@ -48,7 +49,7 @@ class Checkpoints:
     def map_tiles(self, model: GridModel, forest: Forest, land: Land, tiles: list[Tile], remote: bool) -> int:
         """Map the tiles that are not on disk yet, and return how many already were."""
         waiting = [tile for tile in tiles if not self._path(tile).exists()]
-        shared = opaque(model), delayed(Forest.load)(self.forest) if remote else opaque(forest), opaque(land)
+        shared = opaque(model), delayed(load_forest)(self.forest) if remote else opaque(forest), opaque(land)
         with dask_progress("Mapping"):
             dask.compute(*(delayed(_map_tile)(*shared, opaque(tile), self._path(tile)) for tile in waiting))
         return len(tiles) - len(waiting)

@@ -6,15 +6,27 @@ from functools import cached_property
 import numpy as np
 
 from gridet.forest import Forest
+from gridet.mapping.surface import surface_at
 from gridet.mapping.vegetation import monthly_ndvi
 from gridet.mapping.weather.gridded import PRODUCT_RAIN_DOUBT
 from gridet.mapping.weather.source import Fields
-from gridet.physics import Climate, Forcing, ModelSettings, Rates, State, evaporation_rates
+from gridet.physics import (
+    Climate,
+    Forcing,
+    ModelSettings,
+    Rates,
+    State,
+    Surface,
+    TowerForest,
+    evaporation_rates,
+    open_water_evaporation,
+    tower_forest,
+)
 from gridet.physics.model import ModelRun, fit_and_step, step_from
 from gridet.physics.years import Years, within
 
-# Without coordinates and the year, the forest has nothing to draw straight seams or false steps with.
-PHYSICAL = (
+# Those of the default forests that 0.1.0 and 0.2.0 stored, which imitate the station model.
+IMITATING = (
     *("model_et", "ee", "epa", "beta_c", "precip", "tmean", "rh", "wind", "radiation"),
     *("ndvi", "elevation"),
 )
@@ -28,7 +40,8 @@ class Features(Fields):
     """`weather`, with all that the model works out from it.
 
     The station model fits each place's climate on `baseline`, and keeps its state before the steps in
-    `pauses`. Given a climate and a state as `start`, it goes on from those instead.
+    `pauses`. Given a climate and a state as `start`, it goes on from those instead. A `TowerForest` as
+    `forest` takes the place of the bundled one.
     """
 
     def __init__(
@@ -37,12 +50,14 @@ class Features(Fields):
         model: ModelSettings,
         baseline: Years | None = None,
         *,
+        forest: Forest | None = None,
         pauses: Sequence[int] = (),
         start: tuple[Climate, State] | None = None,
     ) -> None:
         super().__init__(weather.times, weather.places, weather.known)
         self.weather, self.model, self.baseline = weather, model, baseline
         self._pauses, self._start = pauses, start
+        self._forest = tower_forest.as_tower_forest(forest)
 
     def stack(self, names: Sequence[str], steps: slice | np.ndarray = slice(None)) -> np.ndarray:
         """(time, place, feature), with each feature's maps side by side in memory."""
@@ -61,6 +76,12 @@ class Features(Fields):
                 return self.station_model.actual.et
             case "beta_c" | "extra_water":
                 return getattr(self.station_model.actual, name)
+            case "irrigated":
+                return self.station_model.other.irrigated
+            case "water":
+                return self.surface.water
+            case _ if name in tower_forest.FEATURES and name not in Forcing._fields:
+                return self._tower_features[name]
             case "ndvi" if "ndvi" in land:
                 return monthly_ndvi(land["ndvi"], self.times, self.__getitem__, self.baseline)
             case "precip_doubt" if "precip" in land:
@@ -72,10 +93,31 @@ class Features(Fields):
 
     @cached_property
     def station_model(self) -> ModelRun:
-        forcing = Forcing(*(self[name] for name in Forcing._fields))
+        given = self.times, self._forcing, self.surface, self.model
         if self._start:
-            return step_from(self.times, forcing, self.model, *self._start)
-        return fit_and_step(self.times, forcing, self.model, self.baseline, self._pauses)
+            return step_from(*given, *self._start)
+        return fit_and_step(*given, self.baseline, self._forest, self._pauses)
+
+    @cached_property
+    def surface(self) -> Surface:
+        surface = surface_at(self.places)
+        wet = surface.water > 0
+        if not wet.any():
+            return surface
+        lake = np.full((len(self.times), len(wet)), np.nan, np.float32)
+        weather = {name: values[..., wet] for name, values in self._weather.items()}
+        lake[:, wet] = open_water_evaporation(**weather, day_of_year=self._day_of_year) * self._days
+        return surface._replace(open_water=lake)
+
+    @cached_property
+    def _forcing(self) -> Forcing:
+        return Forcing(*(self[name] for name in Forcing._fields))
+
+    @cached_property
+    def _tower_features(self) -> dict[str, np.ndarray]:
+        return tower_forest.monthly_features(
+            self.times, self._forcing, self.station_model.climate, self.surface
+        )
 
     @cached_property
     def _days(self) -> np.ndarray:
@@ -84,21 +126,30 @@ class Features(Fields):
         return days.astype(np.float32)[:, None]
 
     @cached_property
-    def _rates(self) -> Rates:
-        weather = ("tmax", "tmin", "vapour_pressure", "pressure", "radiation")
+    def _day_of_year(self) -> np.ndarray:
+        return self.times.day_of_year.to_numpy()[:, None] + (self._days - 1) // 2
+
+    @cached_property
+    def _weather(self) -> dict[str, np.ndarray]:
+        """What the equations of evaporation take."""
         middle = (self["tmax"] + self["tmin"]) / 2
-        return evaporation_rates(
-            tmean=np.where(np.isnan(middle), self["tmean"], middle),
-            **{name: self[name] for name in weather},
-            wind2=self["wind"],
-            lat=self.places.lat,
-            elevation=self.places.elevation,
-            day_of_year=self.times.day_of_year.to_numpy()[:, None] + (self._days - 1) // 2,
+        weather = {name: self[name] for name in ("tmax", "tmin", "vapour_pressure", "pressure", "radiation")}
+        place = {"lat": self.places.lat, "elevation": self.places.elevation}
+        return (
+            weather
+            | place
+            | {"tmean": np.where(np.isnan(middle), self["tmean"], middle), "wind2": self["wind"]}
         )
+
+    @cached_property
+    def _rates(self) -> Rates:
+        return evaporation_rates(**self._weather, day_of_year=self._day_of_year)
 
 
 def forest_et(forest: Forest, features: Features, steps: slice = slice(None)) -> np.ndarray:
-    """The forest's ET as (month, place). One that follows the station model keeps that model's bounds."""
+    """The map's ET as (month, place). A forest that imitates the station model keeps that model's bounds."""
+    if isinstance(forest, TowerForest):  # it has done its work within the station model
+        return features["model_et"][steps]
     if "model_et" not in forest.feature_names:
         return forest.predict(features.stack(forest.feature_names, steps), workers=1).astype(np.float32)
     et = forest.predict(features.stack(forest.feature_names), workers=1).astype(np.float32)

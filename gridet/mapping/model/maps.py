@@ -12,11 +12,19 @@ from gridet.mapping.land import LAYERS
 from gridet.mapping.model.cell_baseline import PREFIXES
 from gridet.mapping.model.checkpoints import Checkpoints
 from gridet.mapping.tiles import Tile, mosaic
-from gridet.variables import VARIABLES
+from gridet.variables import COVERS, VARIABLES
 
 _ATTRIBUTES: dict[str, dict[str, Any]] = {
     "et_lower": {"long_name": "lower end of the 90% interval for actual evapotranspiration", "units": "mm"},
     "et_upper": {"long_name": "upper end of the 90% interval for actual evapotranspiration", "units": "mm"},
+    "extra_water_lower": {"long_name": "lower end of the 90% interval for extra_water", "units": "mm"},
+    "extra_water_upper": {"long_name": "upper end of the 90% interval for extra_water", "units": "mm"},
+    "irrigated": {"long_name": "share that is irrigated, as declared or inferred", "units": "1"},
+    "landcover": {
+        "long_name": "commonest IGBP land-cover class",
+        "flag_values": np.arange(1, len(COVERS) + 1, dtype=np.float32),
+        "flag_meanings": " ".join(COVERS),
+    },
     "filled": {"long_name": "share of the rain that was filled, not measured", "units": "1"},
     "reanalysis": {"long_name": "share of the rain that came from a reanalysis", "units": "1"},
     "precip_doubt": {"long_name": "90% half-width of the logarithm of mean rain", "units": "1"},

@@ -29,16 +29,25 @@ class GridModel:
         baseline, period = self.baseline, self.baseline.period
         steps = period.mapped
         weather = baseline.weather.at(places)
-        features = Features(weather, self.settings, period.baseline, pauses=(steps.start, steps.stop))
+        features = Features(
+            weather, self.settings, period.baseline, forest=forest, pauses=(steps.start, steps.stop)
+        )
         et = forest_et(forest, features, steps)
         error = half_width(et, features, steps, baseline.gridding_factor)
         monthly = {"et": et, "et_lower": np.maximum(et - error, 0), "et_upper": et + error}
         monthly |= {name: features[name][steps] for name in MONTHLY_LAYERS if name not in monthly}
+        _, other, climate, states = features.station_model
+        monthly |= {"extra_water_lower": other.lower[steps], "extra_water_upper": other.upper[steps]}
         monthly["epa"] = np.where(np.isnan(et), np.nan, monthly["epa"])  # it would be the normal
         if baseline.weather.has_reanalysis:
             monthly["reanalysis"] = features["reanalysis"][steps]
         layers = {name: xr.Variable(("time", "place"), values) for name, values in monthly.items()}
         layers["precip_doubt"] = xr.Variable("place", features["precip_doubt"][0])
-        _, climate, states = features.station_model
         unfamiliar = baseline.familiarity.unfamiliar(traits_of(climate, places.elevation))
-        return layers | {"unfamiliar": xr.Variable("place", unfamiliar)} | pack(climate, states)
+        static = {
+            "unfamiliar": unfamiliar,
+            "landcover": features.surface.cover.argmax(axis=0) + 1,
+            "irrigated": features["irrigated"][period.in_baseline].mean(axis=0),
+        }
+        layers |= {name: xr.Variable("place", values) for name, values in static.items()}
+        return layers | pack(climate, states)

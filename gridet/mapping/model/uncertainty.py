@@ -5,7 +5,7 @@ import numpy as np
 from gridet.config import Config
 from gridet.forest import Forest, train_forest
 from gridet.mapping.model.features import Features, forest_et
-from gridet.mapping.model.training import training_rows
+from gridet.mapping.model.training import station_rows
 from gridet.mapping.weather.network import Network
 from gridet.physics import input_error, model_error
 from gridet.physics.years import within
@@ -20,11 +20,10 @@ FARTHEST_KM = 1000.0
 
 def half_width(et: np.ndarray, features: Features, steps: slice, gridding_factor: float) -> np.ndarray:
     """In mm, around the `et` of `steps`. The errors have separate causes, so they add as squares."""
-    epa, extra_water, filled, reanalysis = (
-        features[name][steps] for name in ("epa", "extra_water", "filled", "reanalysis")
-    )
+    epa, filled, reanalysis = (features[name][steps] for name in ("epa", "filled", "reanalysis"))
+    inferred = features.station_model.other.inferred[steps]
     errors = (
-        model_error(et=et, epa=epa, extra_water=extra_water, settings=features.model),
+        model_error(et=et, epa=epa, extra_water=inferred, settings=features.model),
         input_error(et=et, doubt=features.station_model.climate.doubt, filled=filled, reanalysis=reanalysis),
         gridding_error(features, gridding_factor, steps),
     )
@@ -38,13 +37,11 @@ def gridding_error(features: Features, factor: float, steps: slice = slice(None)
     return np.float32(factor) * amount**0.7 * np.sqrt(distance + LOCAL_KM)
 
 
-def fit_gridding_factor(network: Network, config: Config, borrowed: Forest | None = None) -> float:
+def fit_gridding_factor(network: Network, config: Config, forest: Forest | None = None) -> float:
     """The factor at which `gridding_error` holds 90% of the baseline's months at stations left out."""
-    left_out = Features(network.left_out(), config.model, config.baseline)
-    if borrowed is not None:
-        et = forest_et(borrowed, left_out)
-    elif config.map.features == "physical":  # then the forest follows the station model
-        et = left_out["model_et"]
+    left_out = Features(network.left_out(), config.model, config.baseline, forest=forest)
+    if forest is not None:
+        et = forest_et(forest, left_out)
     else:
         et = _forest_without_each(network, left_out, config)
     errors = np.abs(et - network.values["et"]) / gridding_error(left_out, 1)
@@ -54,7 +51,7 @@ def fit_gridding_factor(network: Network, config: Config, borrowed: Forest | Non
 
 def _forest_without_each(network: Network, left_out: Features, config: Config) -> np.ndarray:
     """Each station's ET as (month, station), from a small forest that never saw it."""
-    rows = training_rows(network, None, config)
+    rows = station_rows(network, config)
     table = left_out.stack(list(rows.features))
     settings = config.forest.model_copy(update={"trees": min(config.forest.trees, TREES_A_FOLD)})
     et = np.full(table.shape[:2], np.nan)

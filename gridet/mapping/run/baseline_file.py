@@ -46,7 +46,9 @@ def baseline_dataset(baseline: Baseline, cells: xr.Dataset) -> xr.Dataset:
     at_stations = (
         xr.Dataset(land).rename_dims(place="station").assign(variables | places | gradients | learned)
     )
-    at_stations = at_stations.assign_coords(time=network.times, station=network.names.to_numpy(object))
+    # As bytes: NetCDF's own strings can crash its library when a file is open twice.
+    names = np.char.encode(network.names.to_numpy(str), "utf-8")
+    at_stations = at_stations.assign_coords(time=network.times, station=names)
     return cells.merge(at_stations).assign_attrs(title="The baseline and state of a gridet run")
 
 
@@ -87,7 +89,7 @@ def read_baseline(stored: xr.Dataset, gridded: xr.Dataset | None, config: Config
     lapse, normals = (values(name) if name in stored else None for name in ("lapse", "rain_normals"))
     network = Network(
         pd.DatetimeIndex(values("time")),
-        pd.Index(values("station"), dtype=str),
+        pd.Index(np.char.decode(values("station"), "utf-8"), dtype=str),
         Places(values("station_lon"), values("station_lat"), land),
         {name: values(f"station_{name}") for name in COLUMNS},
         config.map,

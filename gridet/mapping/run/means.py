@@ -22,6 +22,27 @@ SHARES = ("filled", "reanalysis")
 LASTING_ERROR = 0.62
 YEARLY = Sequential(unit="mm/year")
 FAMILIARITY = Classes({0: ("like some station", "#f0f0f0"), 1: ("unlike every station", "#d55e00")})
+LAND_COVER = Classes(
+    {
+        1: ("evergreen needleleaf forest", "#05450a"),
+        2: ("evergreen broadleaf forest", "#086a10"),
+        3: ("deciduous needleleaf forest", "#54a708"),
+        4: ("deciduous broadleaf forest", "#78d203"),
+        5: ("mixed forest", "#009900"),
+        6: ("closed shrubland", "#a08b3c"),
+        7: ("open shrubland", "#dcd159"),
+        8: ("woody savanna", "#9bbb59"),
+        9: ("savanna", "#d9e07a"),
+        10: ("grassland", "#c8f0a0"),
+        11: ("wetland", "#27c7b0"),
+        12: ("cropland", "#e69f00"),
+        13: ("built-up", "#8c8c8c"),
+        14: ("cropland mosaic", "#f5c878"),
+        15: ("snow and ice", "#e0f7ff"),
+        16: ("barren", "#f3ecd2"),
+        17: ("open water", "#1c5fd0"),
+    }
+)
 
 
 @dataclass(frozen=True)
@@ -42,7 +63,7 @@ class Means:
         means = {name: _mean_year(maps[name], filled) for name in ("et", "precip", "extra_water")}
         means |= {
             "seasons": seasonal_totals(et, filled=filled).mean("time"),
-            "unfamiliar": maps["unfamiliar"],
+            **{name: maps[name] for name in ("unfamiliar", "landcover", "irrigated")},
             "precip_doubt": maps["precip_doubt"],
             "et_error": LASTING_ERROR * _mean_year(maps["et_upper"] - et, filled),
             "missing": regional_mean(et.isnull().where(filled.notnull())).rename(time="month"),
@@ -61,7 +82,7 @@ class Means:
         }
         summary |= {
             f"{name}_share": float(regional_mean(means[name]))
-            for name in ("unfamiliar", *SHARES)
+            for name in ("unfamiliar", "irrigated", *SHARES)
             if name in means
         }
         summary |= {"months_in_mean": self.months_in_mean, "annual_et": {}}
@@ -99,6 +120,8 @@ class Means:
                 f"{over} ET from water other than rain",
                 replace(total, ramp="purple"),
             ),
+            "irrigated": (means["irrigated"], "Irrigated share", Sequential(unit="share", ramp="purple")),
+            "landcover": (means["landcover"], "Commonest land cover", LAND_COVER),
             "unfamiliar": (means["unfamiliar"], "Cells unlike every station", FAMILIARITY),
         }
         for name, sign in (("lower", -1), ("upper", 1)):

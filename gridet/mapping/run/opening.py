@@ -16,21 +16,24 @@ from geopandas import GeoDataFrame
 from gridet.config import Config
 from gridet.errors import InputError, damaged_run_file
 from gridet.forest import Forest
+from gridet.forest.rows import TrainingRows
 from gridet.grid import Grid, read_boundary
 from gridet.mapping.land import LAYERS, Land
 from gridet.mapping.model import cell_baseline
 from gridet.mapping.model.baseline import Baseline
 from gridet.mapping.model.features import Features
-from gridet.mapping.model.training import TrainingRows
 from gridet.mapping.places import Places
 from gridet.mapping.run.baseline_file import read_baseline
 from gridet.mapping.run.provenance import FORMAT_VERSION
+from gridet.mapping.surface import with_surface
 from gridet.mapping.tiles import Tile, mosaic, opaque, split
 from gridet.mapping.weather.network import Network
 from gridet.mapping.weather.source import WeatherSource
 from gridet.output.tables import read_csv
 from gridet.physics import ModelSettings
+from gridet.physics.tower_forest import load_forest
 from gridet.publishing import recover
+from gridet.stations import add_actual_et
 
 DRIVERS = ("precip", "tmean", "rh", "wind", "pressure", "radiation", "ndvi", "elevation")
 
@@ -127,7 +130,7 @@ class Run:
 
     @cached_property
     def forest(self) -> Forest:
-        return Forest.load(self._file("forest.npz"))
+        return load_forest(self._file("forest.npz"))
 
     @cached_property
     def training_rows(self) -> TrainingRows:
@@ -152,9 +155,9 @@ class Run:
             with self._open("baseline.nc") as stored:
                 gridded = self._open("weather.nc", chunked=False) if self.settings.gridded_weather else None
                 return read_baseline(stored, gridded, self.settings)
-        network = Network.of(self.stations, self.settings.map)
-        stations = self.land.at_stations(network.stations, self.grid)
-        return Baseline.fit(replace(network, stations=stations), self.settings)
+        network = Network.of(add_actual_et(self.stations, self.settings.model), self.settings.map)
+        stations = self.land.at_stations(with_surface(network.stations, self.stations, None), self.grid)
+        return Baseline.fit(replace(network, stations=stations), self.settings, self.forest)
 
     @cached_property
     def cell_baseline(self) -> xr.Dataset:
@@ -173,7 +176,9 @@ class Run:
         """The layers that the run was given, over its mapped months."""
         kept = {str(name).removeprefix("land_"): layer for name, layer in self.cell_baseline.items()}
         stored = kept | {str(name): layer for name, layer in self.dataset.items()}
-        given = (name for name, layer in LAYERS.items() if getattr(self.settings, layer.setting))
+        given = (
+            name for name, layer in LAYERS.items() if layer.bundled or getattr(self.settings, layer.setting)
+        )
         return Land.of({name: stored[name] for name in given if name in stored})
 
     def training(self) -> tuple[pd.DataFrame, np.ndarray]:

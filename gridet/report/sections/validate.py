@@ -39,10 +39,9 @@ def validate_section(folder: Path) -> Section:
     ]
     notes += balance
     columns: Columns = {name: SCORE_COLUMNS[name] for name in ("rmse", "mae", "bias", "r2", "months")}
-    caption = (
-        "In mm a month. Believe the first row: a random split shows only that the forest can imitate a "
-        "formula."
-    )
+    caption = "In mm a month. The first row is the map's."
+    if scores["method"].str.contains("random split").any():
+        caption += " A random split shows only that the forest can imitate a formula."
     table = Table.of(scores, caption, {"method": ("Method", capital), **columns})
     weather = read_csv(folder / "interpolation.csv")
     if weather.set_index("variable")["estimated"]["precip"]:
