@@ -15,7 +15,7 @@ from gridet.sources.service import Years, lacking, span_text
 from gridet.version import __version__
 
 FORMAT_VERSION = 2
-# The inputs that a user may have put in the place of fetched ones, or beside them, for good.
+# Where the config names a file of the user's own for one of these, it stays.
 OPTIONAL = ("rain_normals", "landcover")
 
 
@@ -30,22 +30,22 @@ def earlier_settings(folder: Path) -> dict[str, Any]:
 def write_fetched_config(stage: Path, plan: Plan, years: Years, earlier: dict[str, Any]) -> None:
     """The inputs in `stage` replace those of an earlier fetch, but not the user's own optional ones."""
     fetched = {key: name for key, name in INPUT_FILES.items() if (stage / name).exists()}
-    values = {
-        key: value
-        for key, value in earlier.items()
-        if key not in ("region", "select") and not (key in INPUT_FILES and value in _spellings(key))
-    }
+    outdated = {"region", "select"}
+    outdated |= {key for key, name in INPUT_FILES.items() if earlier.get(key) in (name, [name])}
+    if "landcover" in outdated:
+        outdated.add("landcover_classes")
+    values = {key: value for key, value in earlier.items() if key not in outdated}
     values |= {key: name for key, name in fetched.items() if not (key in OPTIONAL and key in values)}
+    if values.get("landcover") == INPUT_FILES["landcover"]:
+        values["landcover_classes"] = (
+            "worldcover"  # a valley of nothing but trees would pass for IGBP's grass
+        )
     values |= {"name": plan.outline.title, "years": span_text(years), "fetched": True}
     if plan.outline.region:
         values["region"] = plan.outline.region
     if lacking(years, gimms.YEARS):
         values["ndvi_raster"] = values.get("ndvi_raster", {}) | {"repeat": True}
     (stage / CONFIG).write_text(config_text(values), encoding="utf-8")
-
-
-def _spellings(key: str) -> tuple[str, list[str]]:
-    return INPUT_FILES[key], [INPUT_FILES[key]]
 
 
 def write_provenance(stage: Path, plan: Plan, years: Years, used: set[str], facts: dict[str, Any]) -> None:

@@ -1,5 +1,6 @@
 import json
 import time
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,9 @@ from sources import fake_world as world
 from sources.fake_services import body, hang_up, status
 
 from gridet.config import load_config
-from gridet.sources import Addresses
+from gridet.sources import Addresses, plan
+from gridet.sources.provenance import write_fetched_config
+from gridet.variables import COVERS
 
 QUICK = ("--backoff", 0, "--attempts", 3)
 INPUTS = Path("gridet-inputs")
@@ -110,7 +113,22 @@ def test_a_fetch_goes_on_without_optional_sources_and_credits_only_those_it_used
     ]
     config = load_config(INPUTS / "config.toml")
     assert config.gridded_weather == (INPUTS / "power_weather.nc",)
-    assert not (config.stations or config.rain_normals)
+    assert not (config.stations or config.landcover or config.rain_normals)
+
+
+def test_a_later_fetch_drops_its_own_outdated_inputs_and_keeps_the_users(tmp_path):
+    def rewritten(earlier, *files):
+        (stage := tmp_path / "-".join(files)).mkdir()
+        for name in files:
+            (stage / name).touch()
+        write_fetched_config(stage, plan(region="imsyrb"), (2001, 2002), earlier)
+        return tomllib.loads((stage / "config.toml").read_text())
+
+    first = rewritten({}, "stations.csv", "landcover.tif", "rain_normals.nc")
+    assert first["landcover_classes"] == "worldcover"
+    second = rewritten(first | {"rain_normals": "mine.tif"}, "power_weather.nc", "rain_normals.nc")
+    assert not {"stations", "landcover", "landcover_classes"} & second.keys()
+    assert (second["gridded_weather"], second["rain_normals"]) == ("power_weather.nc", "mine.tif")
 
 
 def test_without_a_bundled_outline_a_refusal_points_to_boundary(cli, services):
@@ -127,7 +145,7 @@ def test_a_fetch_up_to_last_month_ends_in_a_map(cli, services, boundary, gridded
     )
     assert "Warning" not in said and "are provisional" in said
     config = load_config(INPUTS / "config.toml")
-    assert config.rain_normals == INPUTS / "rain_normals.nc"
+    assert (config.rain_normals, config.landcover) == (INPUTS / "rain_normals.nc", INPUTS / "landcover.tif")
     assert (bool(config.gridded_weather), bool(config.stations)) == (gridded, not gridded)
 
     cli("simulate", "--config", INPUTS / "config.toml", "--resolution", 10000, "--out", "run")
@@ -139,8 +157,17 @@ def test_a_fetch_up_to_last_month_ends_in_a_map(cli, services, boundary, gridded
         assert 0.3 < float(run["et"].mean() / run["precip"].mean()) < 3
         july = run["ndvi"].sel(time=["2025-07-01", "2026-07-01"]).mean(["y", "x"])
         np.testing.assert_allclose(july, [0.48, 0.38], atol=0.03)
+        assert (run["landcover"] == COVERS.index("WAT") + 1).sum() == 1
     page = Path("run/report.html").read_text()
-    credits = ("POWER", "WorldDEM-90", "zenodo.8253971", "MOD13A1", "(STAR)", "TerraClimate")
+    credits = (
+        "POWER",
+        "WorldDEM-90",
+        "zenodo.8253971",
+        "MOD13A1",
+        "(STAR)",
+        "WorldCover project",
+        "Climatology Lab",
+    )
     assert all(credit in page for credit in credits) and "2026 on was provisional" in page
     assert ("Synoptic Summary" in page) == ("Resolution 40" in page) == (not gridded)
 
