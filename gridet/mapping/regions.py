@@ -58,7 +58,8 @@ def with_inputs(config: Config) -> tuple[Config, list[str]]:
     if lacking and (path := _fetched_config(region)):
         fetched = load_config(path)
         keys = [*lacking, *(READ_WITH[key] for key in lacking), "years"]
-        keys += [more for key in lacking for more in FETCHED_WITH.get(key, ()) if more in Config.model_fields]
+        keys += [more for key in lacking for more in FETCHED_WITH.get(key, ())]
+        keys += ["landcover_classes"] * ("landcover" in keys and not config.landcover)
         unset = Config()
         given = {key: getattr(fetched, key) for key in keys if getattr(config, key) == getattr(unset, key)}
         note = f"Using the fetched inputs of {path} ({', '.join(lacking)}), not the bundled sample."

@@ -250,7 +250,7 @@ def _gather_notes(batches: list[Rows], unused: list[str]) -> list[str]:
     for batch in batches:
         counts.update(+batch.notes)
     notes = [note.replace("{n}", f"{count:,}") for note, count in counts.items()]
-    written = (*VARIABLES, "filled", "reanalysis")  # by gridet itself
+    written = (*VARIABLES, *RAIN_SHARES, "provisional")  # by gridet itself
     if strange := [name for name in unused if name not in written and not parse_heading(name).meaning]:
         notes.append(f"Columns not read: {listing(strange, 12)}. To use one, name it with --column.")
     return notes
