@@ -11,6 +11,8 @@ from gridet.physics import Climate, Forcing, State
 PREFIXES = ("normal_", "climate_", "start_", "end_", "land_")
 _OF_CLIMATE = tuple(field.name for field in fields(Climate))[1:]
 
+Start = tuple[Climate, State] | None
+
 
 def pack(climate: Climate, states: Sequence[State]) -> dict[str, xr.Variable]:
     """`states` are those at the start and the end of the mapped months. The published model has none."""
@@ -24,7 +26,7 @@ def pack(climate: Climate, states: Sequence[State]) -> dict[str, xr.Variable]:
     }
 
 
-def unpack(layers: Mapping[str, xr.Variable], when: str) -> tuple[Climate, State] | None:
+def unpack(layers: Mapping[str, xr.Variable], when: str) -> Start:
     """The climate, and the state at the "start" or the "end"; None if the layers hold no state."""
     if f"{when}_{State._fields[0]}" not in layers:
         return None

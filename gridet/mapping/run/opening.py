@@ -1,11 +1,13 @@
 """A finished run, for the commands that follow `simulate`."""
 
 import json
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path, PureWindowsPath
-from typing import Any, Self
+from typing import Any, Literal, Self
 
+import dask.array as da
 import numpy as np
 import pandas as pd
 import rioxarray  # noqa: F401
@@ -21,6 +23,7 @@ from gridet.grid import Grid, read_boundary
 from gridet.mapping.land import LAYERS, Land
 from gridet.mapping.model import cell_baseline
 from gridet.mapping.model.baseline import Baseline
+from gridet.mapping.model.cell_baseline import Start
 from gridet.mapping.model.features import Features
 from gridet.mapping.places import Places
 from gridet.mapping.run.baseline_file import read_baseline
@@ -197,18 +200,40 @@ class Run:
         steps = np.arange(len(times)) if months is None else times.get_indexer(pd.DatetimeIndex(months))
         if (steps < 0).any():
             raise InputError(f"{self} covers only the months from {times[0]:%Y-%m} to {times[-1]:%Y-%m}.")
-        weather = opaque(self.baseline.weather.during(self.baseline.period.mapped))
-        model, side = opaque(self.settings.model), self.settings.map.tile
-        land = self.land.with_layers(self.cell_baseline)
-        if self.record["format_version"] == 1:  # its rain did not yet rise above the gauges
-            land = land.with_layers({"precip": self.dataset["precip"]})
-
-        def block(tile: Tile) -> Delayed:
-            return delayed(_feature_block)(weather, model, land.lazy_places(tile), opaque(tile), names, steps)
-
-        data = mosaic(self.grid, side, split(self.grid, side), block, (len(names), len(steps)))
+        data = self.map_cells(partial(_features, self.settings.model, names, steps), (len(names), len(steps)))
         layers = {name: self.grid.wrap(layer, ("time",)) for name, layer in zip(names, data, strict=True)}
         return xr.Dataset(layers).assign_coords(time=times[steps])
+
+    def map_cells(
+        self,
+        function: Callable[[WeatherSource, Places, Start], np.ndarray],
+        leading: tuple[int, ...],
+        *,
+        weather: WeatherSource | None = None,
+        when: Literal["start", "end"] = "start",
+        layers: Mapping[str, xr.DataArray] | None = None,
+    ) -> da.Array:
+        """`function(weather, places, start)` for each tile's cells, as a lazy (*leading, y, x) array.
+
+        Args:
+            function: Returns (*leading, place). `start` is the cells' climate and state, as `Features` takes
+                them; it is None for the published model, and for runs of format 1.
+            leading: The lengths of the result's axes before y and x.
+            weather: By default the run's own, over its mapped months.
+            when: Whether the state is that at the start or the end of the mapped months.
+            layers: More (..., y, x) layers on the run's grid, for `places.land`.
+        """
+        if weather is None:
+            weather = self.baseline.weather.during(self.baseline.period.mapped)
+        land, side = self.land.with_layers(self.cell_baseline), self.settings.map.tile
+        if self.record["format_version"] == 1:  # its rain did not yet rise above the gauges
+            land = land.with_layers({"precip": self.dataset["precip"]})
+        land, shared = land.with_layers(layers or {}), (opaque(function), opaque(weather), when)
+
+        def block(tile: Tile) -> Delayed:
+            return delayed(_block)(*shared, land.lazy_places(tile), opaque(tile))
+
+        return mosaic(self.grid, side, split(self.grid, side), block, leading)
 
     def _file(self, name: str) -> Path:
         if not (self.folder / name).exists():
@@ -240,13 +265,19 @@ class Run:
 RunLike = Run | Path | str | xr.Dataset | xr.DataArray
 
 
-def _feature_block(
-    weather: WeatherSource,
+def _block(
+    function: Callable[..., np.ndarray], weather: WeatherSource, when: str, places: Places, tile: Tile
+) -> np.ndarray:
+    return tile.spread(function(weather, places, cell_baseline.unpack(places.land, when)))
+
+
+def _features(
     model: ModelSettings,
-    places: Places,
-    tile: Tile,
     names: tuple[str, ...],
     steps: np.ndarray,
+    weather: WeatherSource,
+    places: Places,
+    start: Start,
 ) -> np.ndarray:
-    features = Features(weather.at(places), model, start=cell_baseline.unpack(places.land, "start"))
-    return tile.spread(np.stack([features[name][steps] for name in names]))
+    features = Features(weather.at(places), model, start=start)
+    return np.stack([features[name][steps] for name in names])
