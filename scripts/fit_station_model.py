@@ -57,9 +57,10 @@ SPARSE = "rain, temperature, static NDVI"
 PRODUCTS = ("gldas", "gleam", "era5_land", "openet")
 COVERAGE = 0.9
 # The share of each tower's own bias that the physics, and the forest, are not asked to match.
-FORGIVEN, FORGIVEN_BY_FOREST = 0.6, 0.85
+FORGIVEN, FORGIVEN_BY_FOREST = 0.5, 1.0
+RESTRAINT = 500  # the parameters trade off against each other, and this keeps them near the guesses
 # A catchment gives one number, so a few of its months serve. Leaks and diversions make the largest misfits.
-EVERY_NTH_MONTH, CATCHMENT_WEIGHT, MOST_MISFIT = 17, 0.8, 0.25
+EVERY_NTH_MONTH, CATCHMENT_WEIGHT, MOST_MISFIT = 17, 0.6, 0.25
 # Its terms let only fitted numbers ship.
 NO_ROWS = ["Gucheng"]
 
@@ -89,6 +90,7 @@ def fit_physics(towers: Sites) -> ModelSettings:
         start,
         list(START),
         FORGIVEN,
+        RESTRAINT,
     )
 
 

@@ -20,7 +20,7 @@ class ForestSettings(Settings):
     max_depth: int = Field(
         default=100, ge=1, le=1000, description="Most splits between a tree's root and a leaf."
     )
-    min_samples_leaf: int = Field(default=14, ge=1, description="Fewest training rows in a leaf.")
+    min_samples_leaf: int = Field(default=30, ge=1, description="Fewest training rows in a leaf.")
     min_samples_split: int = Field(
         default=2, ge=2, description="Fewest training rows in a node that is split."
     )
@@ -28,7 +28,7 @@ class ForestSettings(Settings):
         default=1.0,
         gt=0,
         le=1,
-        description="Rows drawn for each tree, with replacement, as a share of all rows.",
+        description="Rows drawn for each tree, as a share of all rows.",
     )
 
     @classmethod

@@ -39,7 +39,8 @@ def train_forest(
     sample_weight
         How much each row counts. By default, all the same.
     random_splits
-        Grow extremely randomised trees, which are smoother where the rows come from few places.
+        Grow extremely randomised trees, which are smoother where the rows come from few places. Their rows
+        are drawn without replacement.
     """
     from sklearn import config_context
     from sklearn.tree import DecisionTreeRegressor
@@ -62,7 +63,10 @@ def train_forest(
 
     def grow(number: int) -> Trees:
         random = np.random.default_rng([seed, number])
-        counts = np.bincount(random.integers(len(rows), size=draws), minlength=len(rows))
+        drawn = (
+            random.permutation(len(rows))[:draws] if random_splits else random.integers(len(rows), size=draws)
+        )
+        counts = np.bincount(drawn, minlength=len(rows))
         tree = DecisionTreeRegressor(**shape, random_state=np.random.RandomState(random.bit_generator))
         with config_context(assume_finite=True, skip_parameter_validation=True):
             tree.fit(rows, targets, sample_weight=counts * weights, check_input=False)

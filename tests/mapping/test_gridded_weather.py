@@ -181,7 +181,7 @@ def test_the_sample_on_gldas_weather_follows_gldas_et_with_no_blocks(alone, glda
     assert alone.record["used"]["stations"] == 0 and (maps["reanalysis"].min() == 1)
     assert 0 < alone.record["summary"]["unfamiliar_share"] < 0.3
     scores = compare(maps["et"], gldas=gldas).scores
-    assert scores["r_anomaly"].min() > 0.72
+    assert scores["r_anomaly"].min() > 0.73
     rain = alone.features(names=("radiation",))["radiation"].mean("time").values
     steps = np.abs(np.diff(rain, axis=1))
     assert np.nanmax(steps) < 6 * np.nanmean(steps)  # blocks of 7 cells would give all of it to one step

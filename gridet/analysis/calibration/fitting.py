@@ -16,7 +16,13 @@ FEWEST_GROUPS = 3
 RESTRAINT = 150
 
 
-def fit(sites: Sites, start: ModelSettings, names: Sequence[str], forgiven: float = 0.0) -> ModelSettings:
+def fit(
+    sites: Sites,
+    start: ModelSettings,
+    names: Sequence[str],
+    forgiven: float = 0.0,
+    restraint: float = RESTRAINT,
+) -> ModelSettings:
     """Least squares on the parameters `names`, held near `start` so that a few towers cannot mislead it.
 
     Drylands count double, since their errors are small in mm. `forgiven` goes to `Sites.errors`.
@@ -36,7 +42,7 @@ def fit(sites: Sites, start: ModelSettings, names: Sequence[str], forgiven: floa
 
     def misfit(point: np.ndarray) -> np.ndarray:
         errors = sites.errors(sites.run(settings_at(point)).et, forgiven) * weights
-        return np.concatenate([errors[known], RESTRAINT * (point - origin)])
+        return np.concatenate([errors[known], restraint * (point - origin)])
 
     found = settings_at(
         least_squares(misfit, origin, bounds=(1, 2), diff_step=1e-3, ftol=1e-4, max_nfev=30).x
@@ -62,13 +68,13 @@ def folds(sites: Sites) -> tuple[np.ndarray, str]:
 
 
 def fits_without(
-    sites: Sites, fold: np.ndarray, start: ModelSettings, names: Sequence[str], forgiven: float = 0.0
+    sites: Sites, fold: np.ndarray, start: ModelSettings, names: Sequence[str]
 ) -> dict[int, ModelSettings]:
     """For each fold, the fit to all the others."""
     numbers = np.unique(fold[np.isfinite(sites.observed)]).tolist()
 
     def without(number: int) -> ModelSettings:
-        return fit(sites.without(fold == number), start, names, forgiven)
+        return fit(sites.without(fold == number), start, names)
 
     return dict(zip(numbers, track(thread_map(without, numbers), "Calibrating", len(numbers)), strict=True))
 

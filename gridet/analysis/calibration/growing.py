@@ -30,7 +30,7 @@ def error_rows(sites: Sites, settings: ModelSettings, forgiven: float = 0.0) -> 
     errors = -sites.errors(run.actual.et, forgiven)
     rain_fed = (run.other.irrigated == 0) & (sites.surface.share("wetland") + sites.surface.water == 0)
     steps, towers = np.nonzero(np.isfinite(errors + sum(table.values())) & rain_fed)
-    weights = sites.weights * np.where(sites.dry, DRYLAND_WEIGHT, 1)
+    weights = np.sqrt(sites.weights) * np.where(sites.dry, DRYLAND_WEIGHT, 1)
     return TrainingRows(
         pd.DataFrame({name: values[steps, towers] for name, values in table.items()}),
         errors[steps, towers].astype(np.float32),
