@@ -115,7 +115,7 @@ def test_a_users_towers_teach_the_forest_of_the_map_and_of_the_stations(cli, tmp
     towers = rows[["station", "date"]].assign(et=0.7 * rows["et"])[rows["date"].dt.year > 2012]
     towers.to_csv(tmp_path / "towers.csv", index=False)
     (tmp_path / "config.toml").write_text("[forest]\ntrees = 12\n")
-    after = Run.of(gridet.simulate(tmp_path / "config.toml", **SAMPLE, towers=towers))
+    after = Run.of(gridet.simulate(tmp_path / "config.toml", **SAMPLE, towers=tmp_path / "towers.csv"))
     assert 0.7 < after.dataset["et"].mean() / before.dataset["et"].mean() < 0.9
     assert isinstance(after.forest, TowerForest) and set(towers["station"]) < set(after.training_rows.station)
 
