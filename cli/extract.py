@@ -13,20 +13,30 @@ from gridet_cli.table_options import some_table_options, table_values
 @click.command()
 @click.argument("stack", nargs=-1, required=True)
 @click.option("--points", type=EXISTING, help="A table of station, lon and lat, or a layer of points.")
-@click.option("--zones", type=EXISTING, help="Polygons: a shapefile, GeoPackage or GeoJSON.")
+@click.option("--zones", type=EXISTING, help="Polygons, or a raster of classes.")
 @click.option("--name-field", metavar="FIELD", help="The attribute that names each zone or point.")
 @click.option("--select", metavar="FIELD=VALUE", help="Only these features, or this layer=NAME.")
 @click.option("--annual", is_flag=True, help="A row a year instead of one for each step of the stack.")
 @years_option
 @most_filled_option
 @click.option("--out", type=PATH, default="gridet-extract.csv", show_default=True, help="The CSV to write.")
-@raster_options()
+@click.option(
+    "--variable",
+    "variables",
+    multiple=True,
+    metavar="NAME,...",
+    callback=lambda context, option, lists: [
+        name.strip() for names in lists for name in names.split(",") if name
+    ],
+    help="The variables, with or without dates; repeatable. Default: ET, or the only one.",
+)
+@raster_options(variable=None)
 @some_table_options("column", "decimal", "encoding", "sheet")
 @execution_options
 def command(
     stack: tuple[str, ...], out: Path, workers: int | None, scheduler: str | None, **options: Any
 ) -> None:
-    """Write series at points, or means and volumes over polygons.
+    """Write series at points, or means and volumes over zones.
 
     STACK is a run folder, or NetCDF, Zarr or GeoTIFF files of days, months or years.
     """
@@ -47,7 +57,8 @@ def command(
     ):
         frame = extract(list(stack), settings=settings, table=table, **options)
         write_csv(frame, partial, step=frame.attrs["step"])
-    unit = f", in {unit} for each {frame.attrs['step']}" if (unit := frame.attrs["units"]) == "mm" else ""
+    step = frame.attrs["step"]
+    unit = f", with water in mm for each {step}" if step and frame.attrs["units"] == "mm" else ""
     places = frame.iloc[:, 0].nunique()
     done = f"Wrote {out}: {len(frame):,} rows for {places:,} {frame.columns[0]}{'s' * (places > 1)}{unit}."
     click.echo("\n".join([*frame.attrs["notes"], done]))

@@ -19,6 +19,7 @@ COMMANDS = (
     "fetch",
     "validate",
     "calibrate",
+    "balance",
     "trend",
     "explain",
     "compare",

@@ -19,8 +19,8 @@ from gridet_cli.options import EXISTING, PATH, execution_options
 def command(run: Path, run_all: bool, out: Path | None, workers: int | None, scheduler: str | None) -> None:
     """Write report.html and project.qgs again, with the analyses that RUN holds.
 
-    Those are the results of trend, explain, compare, validate, forecast and drought. One that was made
-    before the run's maps is left out. --all runs each but compare, which needs a product or a tower.
+    Those are the results of balance, trend, explain, compare, validate, forecast and drought. One that was
+    made before the run's maps is left out. --all runs each but compare, which needs a product or a tower.
     """
     from gridet.mapping import Run
     from gridet.parallel import execution

@@ -16,17 +16,18 @@ _TAGS: dict[str, tuple[type, str]] = {
 }
 
 
-def raster_options(what: str = "STACK", prefix: str = "", **flags: str) -> Decorator:
-    """An option for each tag that a raster may lack. `flags` renames those that would clash."""
+def raster_options(what: str = "STACK", prefix: str = "", **flags: str | None) -> Decorator:
+    """An option for each tag that a raster may lack. `flags` renames any of them, or drops it."""
     return combine(
         *(
             click.option(
-                flags.get(tag, f"--{prefix}{tag}"),
+                flag,
                 f"{prefix}raster_{tag}".replace("-", "_"),
                 type=kind,
                 help=text.format(what),
             )
             for tag, (kind, text) in _TAGS.items()
+            if (flag := flags.get(tag, f"--{prefix}{tag}"))
         )
     )
 
@@ -36,7 +37,7 @@ def raster_settings(options: dict[str, Any], prefix: str = "") -> Any:
     from gridet.grid import RasterSettings
 
     return RasterSettings.parse(
-        {tag: options.pop(f"{prefix}raster_{tag}".replace("-", "_")) for tag in _TAGS}
+        {tag: options.pop(f"{prefix}raster_{tag}".replace("-", "_"), None) for tag in _TAGS}
     )
 
 

@@ -1,4 +1,5 @@
 from . import analysis as analysis
+from . import balance as balance
 from . import config as config
 from . import decompose as decompose
 from . import drought as drought

@@ -29,7 +29,7 @@ from gridet.grid.zones import Weights, polygon_weights
 
 ZoneSource: TypeAlias = Vectors | Rasters
 
-REGION = "region"
+REGION, PART_OF = "region", " / "
 _CLASS_NAMES = ("zone", "zones", "class", "id")
 
 
@@ -54,6 +54,27 @@ class Zones:
         rows, columns = _window(self.weights) if len(place) else (slice(0, 1), slice(0, 1))
         weights = Weights(place, row - rows.start, column - columns.start, area)
         return Zones(self.geometry.window(rows, columns), self.names, weights, self.sizes), rows, columns
+
+    def split(self, shares: Mapping[str, np.ndarray]) -> "Zones":
+        """Each zone's part in each class, named "zone / class". `shares` are (y, x), from 0 to 1.
+
+        Parts without area are left out, and those of the whole region take the class's name alone.
+        """
+        place, row, column, area = self.weights
+        parts = []
+        for number, share in enumerate(shares.values()):
+            held = np.flatnonzero((own := share[row, column]) > 0)
+            parts.append(
+                (place[held] * len(shares) + number, row[held], column[held], area[held] * own[held])
+            )
+        pair, *rest = map(np.concatenate, zip(*parts, strict=True))
+        order = np.argsort(pair, kind="stable")
+        pairs, part = np.unique(pair[order], return_inverse=True)
+        names = pd.Index(list(shares))[pairs % len(shares)]
+        if list(self.names) != [REGION]:
+            names = self.names[pairs // len(shares)] + PART_OF + names
+        weights = Weights(part, *(entries[order] for entries in rest))
+        return Zones(self.geometry, names, weights, np.bincount(part, weights.weight))
 
 
 def zones_on(

@@ -26,7 +26,7 @@ def read_csv(path: Path) -> pd.DataFrame:
 
     Names stay text even if they read `007` or `NA`, and lose the apostrophe that guards a formula.
     """
-    names = dict.fromkeys(("station", "reference", "product"), str)
+    names = dict.fromkeys(("station", "zone", "reference", "product"), str)
     frame = pd.read_csv(path, dtype=names, keep_default_na=False, na_values=[""])
     for name, column in frame.items():
         if column.dtype == "str" and (guarded := column.str.startswith("'")).any():

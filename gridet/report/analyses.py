@@ -8,6 +8,7 @@ from gridet.publishing import published_at, recover
 
 # By command, in the order of the page.
 TITLES = {
+    "balance": "Water use",
     "trend": "Trends",
     "explain": "Drivers",
     "compare": "Comparison",

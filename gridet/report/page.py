@@ -18,6 +18,7 @@ from gridet.report.credits import data_credits
 from gridet.report.drawings import drawing_data
 from gridet.report.methods import methods_paragraph, references
 from gridet.report.overview import SEASON_NAMES, Overview
+from gridet.report.sections.balance import balance_section
 from gridet.report.sections.compare import compare_section
 from gridet.report.sections.drought import drought_section
 from gridet.report.sections.explain import explain_section
@@ -28,6 +29,7 @@ from gridet.report.sections.validate import validate_section
 PAGE = "report.html"
 PROJECT = "project.qgs"
 SECTIONS = {
+    "balance": balance_section,
     "trend": trend_section,
     "explain": explain_section,
     "compare": compare_section,

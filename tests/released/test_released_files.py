@@ -13,6 +13,7 @@ import pytest
 import xarray as xr
 
 import gridet
+from gridet.balance import balance
 from gridet.mapping import Run
 from gridet.mapping.regions import DATA
 
@@ -56,6 +57,13 @@ def test_later_commands_work_on_it(cli, stored):
     cli("extract", run, "--zones", run / "boundary.geojson", "--out", stored / "zones.csv")
     series = pd.read_csv(stored / "zones.csv")["et"]
     np.testing.assert_allclose(series, Run.open(run).dataset["et"].mean(("y", "x")), rtol=0.15, atol=0.5)
+
+
+def test_its_water_is_accounted_for(stored):
+    means = balance(stored / "run", by="landcover").query("period == 'mean'")
+    mean_et = np.average(means["et"], weights=means["area_km2"])
+    assert mean_et == pytest.approx(Run.open(stored / "run").record["summary"]["mean_et"], rel=1e-3)
+    assert ((means["et_lower"] < means["et"]) & (means["et"] < means["et_upper"])).all()
 
 
 @pytest.mark.slow

@@ -22,3 +22,11 @@ def over_zones(stack: xr.DataArray, zones: Zones, convert: Convert, volumes: boo
         frame[VOLUME] = pd.array((mean * area / 1000).ravel().round(), "Int64")
     coverage = np.nan_to_num(area / zones.sizes[:, None])
     return frame.assign(area_km2=(area / 1e6).ravel().round(6), coverage=coverage.ravel().round(4))
+
+
+def commonest(layer: xr.DataArray, zones: Zones, classes: np.ndarray) -> np.ndarray:
+    """The class that covers most of each zone, in a stack of one map."""
+    values = layer[0].compute()
+    members = (values == xr.DataArray(classes, dims="class")).where(values.notnull())
+    shares = zone_means({"shares": members}, zones)[0]["shares"].to_numpy()
+    return np.where(np.isnan(shares).all(axis=1), np.nan, classes[shares.argmax(axis=1)])

@@ -1,22 +1,26 @@
 """`extract`: a table of one or several stacks at points or over zones, and what it leaves out."""
 
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
 from gridet.analysis.depths import is_total, is_water, to_depths, to_months, within_years
-from gridet.analysis.extraction.areas import VOLUME, over_zones
+from gridet.analysis.extraction.areas import VOLUME, commonest, over_zones
+from gridet.analysis.extraction.layers import interval_layers, is_static, open_layers
 from gridet.analysis.extraction.series import at_points, named_points
+from gridet.analysis.intervals import ET_BOUNDS, SHARES, SHARING, bound_refusal, et_bounds, is_bound
 from gridet.analysis.omissions import omissions, spans
 from gridet.analysis.periods import LEAST_STATED_COVER, MOST_FILLED, annual_totals, find_filled, too_filled
 from gridet.analysis.zones import Zones, ZoneSource, zones_on
 from gridet.errors import InputError
-from gridet.grid import RasterSettings, open_stack, step_of
+from gridet.grid import RasterSettings, step_of
 from gridet.grid.geometry import Geometry
 from gridet.grid.rasters.opening import Rasters
-from gridet.grid.rasters.quantities import ET_NAMES
 from gridet.tables.settings import TableSettings
 from gridet.timesteps import Step
 from gridet.wording import listing
@@ -27,6 +31,7 @@ _WHOLE = 0.995
 def extract(
     stack: Rasters,
     *,
+    variables: str | Sequence[str] | None = None,
     points: Path | str | pd.DataFrame | None = None,
     zones: ZoneSource | None = None,
     name_field: str | None = None,
@@ -37,70 +42,137 @@ def extract(
     settings: RasterSettings | None = None,
     table: TableSettings | None = None,
 ) -> pd.DataFrame:
-    """A row for each point or zone and time step, with the values in a column named after the variable.
+    """A row for each point or zone and time step, with a column for each variable.
 
-    `stack` is a run folder, rasters, a DataArray, or a Dataset, which gives a column for each variable
-    that has a time axis. Water is in mm for the row's day, month or, with `annual`, calendar year.
-    `points` give station, date, lon, lat and the value of the cell that holds the point. `zones` give zone,
-    date, the area-weighted mean, volume_m3, and the area_km2 and share (coverage) of the zone that had data.
-    `select` (FIELD=VALUE) picks features, `name_field` names them, and `years` are the first and last.
-    A run's value is left out if over `most_filled` (0 to 1) of its rain was filled. `settings` and `table`
-    state what the files do not. The frame's `attrs` hold its `step`, `units` and `notes` for the user.
+    Water is in mm for the row's day, month or year. A variable without dates repeats in each of a place's
+    rows. `et_lower` and `et_upper` bound the row's own total. The frame's `attrs` hold its `step`, `units`
+    and `notes` for the user.
+
+    Args:
+        stack: A run folder, rasters, a DataArray or a Dataset.
+        variables: By default ET or the only one; from a Dataset, all that have a time axis.
+        points: Gives station, date, lon, lat and the value of the cell that holds the point.
+        zones: Polygons, or a raster of classes. Gives zone, date, the area-weighted mean, volume_m3, and the
+            area_km2 and share (coverage) of the zone that had data.
+        name_field: The attribute that names the features.
+        select: Which features to take, as FIELD=VALUE.
+        annual: A row for each calendar year.
+        years: The first and last year.
+        most_filled: A run's value is left out if over this share (0 to 1) of its rain was filled.
+        settings: What the rasters' tags do not state.
+        table: How to read the points.
     """
     if (points is None) == (zones is None):
         raise InputError("Give either --points or --zones.")
-    first, *others = [within_years(each, years) for each in _open_each(stack, settings)]
-    table = table or TableSettings()
+    settings, table = settings or RasterSettings(), table or TableSettings()
+    names = (
+        [variables] if isinstance(variables, str) else list(variables or filter(None, [settings.variable]))
+    )
+    layers = open_layers(stack, names, settings)
     places: pd.DataFrame | Zones
     if points is not None:
         places = named_points(points, select, name_field, table)
     else:
-        places = zones_on(first, zones, name_field=name_field, select=select, encoding=table.encoding)
-    frame, notes = _measured_rows(stack, first, places, annual, most_filled)
+        places = zones_on(layers[0], zones, name_field=name_field, select=select, encoding=table.encoding)
+    job = _Job(stack, settings, places, annual, years, most_filled)
+    if not names and len(layers) > 1 and job.adds_up:
+        layers = [layer for layer in layers if layer.name in ET_BOUNDS or not is_bound(layer)]
+    first, *others = sorted(layers, key=is_static)
+    frame, notes = job.rows(first)
     if frame[first.name].isna().all():
         raise InputError(
             f"{' '.join(notes)} The stack spans {Geometry.of(first).describe()}. Check the years, the "
             "places' coordinates, and that longitude and latitude are not swapped."
         )
     for other in others:
-        rows = _measured_rows(stack, other, places, annual, most_filled)[0]
-        frame = frame.join(
-            rows.filter([other.name, VOLUME]).rename(columns={VOLUME: f"{other.name}_{VOLUME}"})
+        rows = (
+            job.rows(other)[0].filter([other.name, VOLUME]).rename(columns={VOLUME: f"{other.name}_{VOLUME}"})
         )
-    if zones is not None and is_total(first) and not is_water(first):
+        frame = frame.join(rows.loc[rows.index.repeat(len(frame) // len(rows))].reset_index(drop=True))
+    water = is_total(first) and not is_static(first)
+    if zones is not None and water and not is_water(first):
         notes.append("Volumes need the stack's unit. If it is a depth of water, give --unit, such as mm.")
-    units = "mm" if is_total(first) and is_water(first) else first.attrs.get("units", "")
     frame.attrs = {
-        "step": "year" if annual else step_of(first),
-        "units": units,
+        "step": None if is_static(first) else "year" if annual else step_of(first),
+        "units": "mm" if water and is_water(first) else first.attrs.get("units", ""),
         "notes": [*first.attrs.get("notes", []), *notes],
     }
     return frame
 
 
-def _open_each(source: Rasters, settings: RasterSettings | None) -> list[xr.DataArray]:
-    """Every stack of a Dataset, with ET first, unless `settings` picks one."""
-    if isinstance(source, xr.Dataset) and not (settings and settings.variable):
-        names = [str(name) for name in source if source[name].ndim >= 3]
-        names.sort(key=lambda name: ET_NAMES.index(name) if name in ET_NAMES else len(ET_NAMES))
-        if names:
-            return [open_stack(source, name, settings) for name in names]
-    return [open_stack(source, settings=settings)]
+@dataclass
+class _Job:
+    """What is the same for each variable."""
+
+    source: Rasters
+    settings: RasterSettings
+    places: pd.DataFrame | Zones
+    annual: bool
+    years: tuple[int, int] | None
+    most_filled: float
+    _filled: pd.Series | None = None
+
+    @property
+    def adds_up(self) -> bool:
+        return self.annual or isinstance(self.places, Zones)
+
+    def rows(self, layer: xr.DataArray) -> tuple[pd.DataFrame, list[str]]:
+        """One variable's rows, empty where they would pass a part or a fill off as the whole; and notes."""
+        if is_static(layer):
+            rows = _static_rows(layer, self.places)
+            return rows, _places_without_data(rows, layer)
+        stack = within_years(layer, self.years)
+        if is_bound(stack) and self.adds_up:
+            rows = self._bound_rows(stack)
+        else:
+            rows = _rows(stack, self.places, self.annual, is_total(stack))
+        notes, amounts = _places_without_data(rows, stack), rows.columns.intersection([stack.name, VOLUME])
+        rows.loc[_too_little_area(rows), amounts] = None
+        known, dropped = rows[stack.name].notna(), pd.Series(False, rows.index)
+        if (filled := find_filled(self.source, stack)) is not None:
+            if self._filled is None:
+                self._filled = _rows(filled, self.places, self.annual, False)["filled"]
+            dropped = known & too_filled(self._filled, self.most_filled)
+            rows.loc[dropped, amounts] = None
+        step = "year" if self.annual else step_of(stack)
+        return rows, notes + _dates_without_data(rows, known, dropped, step, self.most_filled)
+
+    def _bound_rows(self, stack: xr.DataArray) -> pd.DataFrame:
+        """The end of the total's own interval, in place of the total of the cells' and months' ends."""
+        if stack.name not in ET_BOUNDS or step_of(stack) != "month" or self._with_interval is None:
+            raise bound_refusal(stack)
+        rows, bounds = self._with_interval
+        rows = rows.assign(et=bounds[str(stack.name)].astype(np.float32))
+        if VOLUME in rows:
+            rows[VOLUME] = (rows["et"] * rows["area_km2"] * 1000).round().astype("Int64")
+        return rows.rename(columns={"et": stack.name})
+
+    @cached_property
+    def _with_interval(self) -> tuple[pd.DataFrame, dict[str, pd.Series]] | None:
+        """The rows of ET, and their bounds."""
+        tables = {
+            name: _rows(within_years(layer, self.years), self.places, self.annual, name not in SHARES)
+            for name, layer in interval_layers(self.source, self.settings).items()
+        }
+        if not tables:
+            return None
+        totals, cells = {name: rows[name] for name, rows in tables.items()}, np.ones(1)
+        if isinstance(self.places, Zones):
+            cells = SHARING.between_cells(self.places).to_numpy()
+        cells = cells.repeat(len(totals["et"]) // len(cells))
+        error = SHARING.half_width(totals, 12 if self.annual else 1, cells=cells)
+        return tables["et"], et_bounds(totals["et"], error)
 
 
-def _measured_rows(
-    source: Rasters, stack: xr.DataArray, places: pd.DataFrame | Zones, annual: bool, most_filled: float
-) -> tuple[pd.DataFrame, list[str]]:
-    """One stack's rows, empty where they would pass a part or a fill off as the whole; and notes."""
-    rows = _rows(stack, places, annual, is_total(stack))
-    notes, amounts = _places_without_data(rows, stack), rows.columns.intersection([stack.name, VOLUME])
-    rows.loc[_too_little_area(rows), amounts] = None
-    known, dropped = rows[stack.name].notna(), pd.Series(False, rows.index)
-    if (filled := find_filled(source, stack)) is not None:
-        dropped = known & too_filled(_rows(filled, places, annual, False)["filled"], most_filled)
-        rows.loc[dropped, amounts] = None
-    step = "year" if annual else step_of(stack)
-    return rows, notes + _dates_without_data(rows, known, dropped, step, most_filled)
+def _static_rows(layer: xr.DataArray, places: pd.DataFrame | Zones) -> pd.DataFrame:
+    if not isinstance(places, Zones):
+        return at_points(layer, places).drop(columns="date")
+    if is_bound(layer):
+        raise bound_refusal(layer)
+    rows = over_zones(layer, places, lambda window: window, volumes=False).drop(columns="date")
+    if len(classes := np.atleast_1d(layer.attrs.get("flag_values", []))) > 2:
+        rows[layer.name] = commonest(layer, places, classes)
+    return rows
 
 
 def _rows(stack: xr.DataArray, places: pd.DataFrame | Zones, annual: bool, total: bool) -> pd.DataFrame:
