@@ -70,7 +70,7 @@ def _draw_periods(ax: Axes, rows: pd.DataFrame) -> None:
     lines = {"precip": ("Rain", RAIN), "et": ("ET", ET), "extra_water": ("ET from other water", OTHER)}
     for name, (label, colour) in (lines | {"runoff": ("Runoff", RUNOFF)}).items():
         if name in rows:
-            ax.plot(when, rows[name], color=colour, label=label, **look)  # type: ignore[arg-type]
+            ax.plot(when, rows[name], color=colour, label=label, **look)
     ax.set(ylabel=f"mm a {'year' if yearly else 'month'}", ylim=(0, None))
     if yearly:
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))

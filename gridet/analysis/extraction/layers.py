@@ -20,7 +20,8 @@ def open_layers(source: Rasters, names: Sequence[str], settings: RasterSettings)
     if not names and isinstance(source, xr.Dataset):
         names = [str(name) for name in source if source[name].ndim >= 3]
         names.sort(key=lambda name: ET_NAMES.index(name) if name in ET_NAMES else len(ET_NAMES))
-    layers = [_open(source, settings.model_copy(update={"variable": name})) for name in names or [None]]
+    each = [settings.model_copy(update={"variable": name}) for name in names] or [settings]
+    layers = [_open(source, own) for own in each]
     return list({layer.name: layer for layer in layers}.values())
 
 
