@@ -58,13 +58,11 @@ class Periods:
 
     def sums(self, series: xr.DataArray) -> xr.DataArray:
         """The sum of the values that each period has, with `period` in place of `time`."""
-        running = series.fillna(0).astype(float).cumsum("time", skipna=False).drop_vars("time")
-        running = running.pad(time=(1, 0), constant_values=0)
-        first, last = (
-            xr.DataArray(series.indexes["time"].searchsorted(dates), {"period": self.names})
-            for dates in (self.starts, self.ends)
-        )
-        return running.isel(time=last) - running.isel(time=first)
+        first, last = (series.indexes["time"].searchsorted(dates) for dates in (self.starts, self.ends))
+        series = series.transpose(..., "time")
+        running = np.insert(np.nancumsum(series.to_numpy(), -1, float), 0, 0, axis=-1)
+        axes = {dim: series[dim] for dim in series.dims[:-1]} | {"period": self.names}
+        return xr.DataArray(running[..., last] - running[..., first], axes, list(axes))
 
     def totals(self, series: xr.DataArray, step: Step) -> xr.DataArray:
         """As `sums`, but missing in a period that lacks one of its days or months."""

@@ -14,6 +14,7 @@ import pandas as pd
 import xarray as xr
 from geopandas import GeoDataFrame
 
+from gridet.disk import batches
 from gridet.errors import InputError
 from gridet.grid import Grid, RasterSettings, read_zones
 from gridet.grid.geometry import Geometry
@@ -30,6 +31,8 @@ from gridet.grid.zones import Weights, polygon_weights
 ZoneSource: TypeAlias = Vectors | Rasters
 
 REGION, PART_OF = "region", " / "
+# Of a larger raster of classes, only the part over the grid is read.
+_MOST_PIXELS_MEASURED = 10**8
 _CLASS_NAMES = ("zone", "zones", "class", "id")
 
 
@@ -166,13 +169,30 @@ def _of_classes(geometry: Geometry, sources: list[Source]) -> Zones:
     row, column = np.divmod(shares.index.get_level_values("cell").to_numpy(), geometry.shape[1])
     areas = shares.to_numpy() * geometry.areas()[row, column]
     names = values.astype(np.int64).astype("str")
-    return Zones(geometry, names, Weights(place, row, column, areas), np.bincount(place, areas))
+    sizes = np.fmax(np.bincount(place, areas), sum(_class_areas(source, values) for source in sources))
+    return Zones(geometry, names, Weights(place, row, column, areas), sizes)
+
+
+def _class_areas(source: Source, values: pd.Index) -> np.ndarray:
+    """The m2 of each value in the whole raster, so that a zone that runs off the grid is known to."""
+    (height, width), areas = source.geometry.shape, np.zeros(len(values))
+    if height * width > _MOST_PIXELS_MEASURED:
+        return areas
+    row_areas = source.geometry.window(slice(0, height), slice(width // 2, width // 2 + 1)).areas()
+    for rows in batches(height, width):
+        found = values.get_indexer(_classes(source, rows, slice(0, width)))
+        areas += np.bincount(found + 1, row_areas[rows].repeat(width), len(values) + 1)[1:]
+    return areas
+
+
+def _classes(source: Source, rows: slice, columns: slice) -> np.ndarray:
+    """A window's pixels in a row. Single precision would merge long identifiers."""
+    return source.packing.decode(source.fetch([0], rows, columns), np.float64).ravel()
 
 
 def _class_shares(source: Source, window: PixelWeights) -> pd.Series:
-    """The share of each cell that each value covers. Single precision would merge long identifiers."""
-    pixels = source.packing.decode(source.fetch([0], window.rows, window.columns), np.float64)
-    values = pixels.ravel()[window.indices]
+    """The share of each cell that each value covers."""
+    values = _classes(source, window.rows, window.columns)[window.indices]
     if (fractions := values[values % 1 > 0]).size:
         raise InputError(
             f"{source.name} has values such as {fractions[0]:g}, so it is not a raster of zones. "

@@ -12,7 +12,7 @@ from gridet.analysis.periods import LEAST_COVER, MOST_FILLED
 from gridet.analysis.runoff import check_runoff, require_mapped, runoff_in
 from gridet.analysis.zones import PART_OF, Zones, ZoneSource, zone_means, zones_on
 from gridet.balance import accounts
-from gridet.balance.covers import cover_shares
+from gridet.balance.covers import CODES, cover_shares
 from gridet.balance.notes import period_notes, zone_notes
 from gridet.errors import InputError
 from gridet.mapping import Run, RunLike
@@ -162,5 +162,5 @@ def _frame(rows: xr.Dataset, by: str | None) -> pd.DataFrame:
     columns = [frame[["zone", "period", "area_km2"]], both(DEPTHS), frame[["months", "years", "coverage"]]]
     columns += [both(MORE_DEPTHS), both(GAUGED)]
     if by:
-        columns.append(frame["zone"].str.rpartition(PART_OF)[2].rename(by).to_frame())
+        columns.append(frame["zone"].str.rpartition(PART_OF)[2].map(CODES).rename(by).to_frame())
     return pd.concat(columns, axis=1)

@@ -57,3 +57,9 @@ def test_without_a_source_the_region_is_the_one_zone(layers):
 def test_a_raster_of_fractions_is_not_taken_for_zones(layers):
     with pytest.raises(InputError, match="not a raster of zones"):
         zones_on(layers, layers["height"])
+
+
+def test_a_class_that_runs_off_the_grid_keeps_its_whole_size(layers):
+    zones = zones_on(layers, raster(np.tile([1, 1, 2, 2, 2, 2], (2, 1)), 2000))
+    np.testing.assert_allclose(zones.sizes, [16e6, 32e6])
+    np.testing.assert_allclose(zone_means(layers, zones)[1]["height"], [16e6, 8e6])

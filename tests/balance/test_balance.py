@@ -113,7 +113,8 @@ def test_missing_and_filled_months_leave_their_year_out(small_run, maps, region)
 
 
 def test_land_cover_shares_out_the_whole(small_run, region, zones):
-    classes = balance(small_run, by="landcover").query("period == 'mean'").set_index("zone")
+    classes = balance(small_run, by="landcover").query("period == 'mean'").set_index("landcover")
+    assert classes.attrs["notes"] == [] and classes["zone"]["CRO"] == "cropland"
     for name in ("area_km2", "et_hm3", "precip_hm3"):
         assert classes[name].sum() == pytest.approx(region[name]["mean"], rel=1e-5)
     shares = Run.open(small_run).cell_baseline["land_cover"]
@@ -121,7 +122,7 @@ def test_land_cover_shares_out_the_whole(small_run, region, zones):
     assert classes["et"]["CRO"] > classes["et"]["GRA"] > classes["et"]["BSV"]
     parts = balance(small_run, zones=zones, by="landcover").query("period == 'mean'").set_index("zone")
     assert parts["area_km2"].filter(like="block / ").sum() == pytest.approx(100 * CELL_KM2, rel=1e-3)
-    assert parts["landcover"]["block / GRA"] == "GRA"
+    assert parts["landcover"]["block / grassland"] == "GRA"
 
 
 def test_discharge_leaves_a_residual_in_each_whole_period(small_run, zones):

@@ -6,12 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from gridet.analysis.zones import PART_OF, REGION
-from gridet.mapping.run.means import LAND_COVER
+from gridet.analysis.zones import REGION
 from gridet.output.tables import read_csv
 from gridet.report.parts import Columns, Section, Table, figures
 from gridet.report.wording import capital, number, rough, signed
-from gridet.variables import COVERS
 
 FIGURES = {
     "balance": "Rain and ET through time. Most of the error is common to all years.",
@@ -33,7 +31,7 @@ COLUMNS: Columns = {
 def balance_section(folder: Path) -> Section:
     about = json.loads((folder / "balance.json").read_text(encoding="utf-8"))
     table = read_csv(folder / "balance.csv").astype({"period": "str"})
-    table["zone"] = _zone_names(table)
+    table["zone"] = table["zone"].replace(REGION, capital(REGION))
     is_mean = table["period"] == "mean"
     means = table[is_mean].dropna(subset="et").sort_values("area_km2", ascending=False)
     notes = list(about["notes"])
@@ -62,11 +60,3 @@ def _finding(means: pd.DataFrame) -> str:
         f"(90%: {number(row['et_lower'])} to {number(row['et_upper'])} mm), and receives "
         f"{number(row['precip'])} mm of rain."
     )
-
-
-def _zone_names(table: pd.DataFrame) -> pd.Series:
-    if "landcover" not in table:
-        return table["zone"].replace(REGION, capital(REGION))
-    names = dict(zip(COVERS, (label for _, label, _ in LAND_COVER.entries()), strict=True))
-    parts = table["zone"].str.rpartition(PART_OF)
-    return parts[0] + parts[1] + parts[2].map(names)
