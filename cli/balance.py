@@ -7,7 +7,7 @@ import click
 
 from gridet_cli.options import EXISTING, execution_options, figures_option, out_option, result_folder
 from gridet_cli.printing import wrapped
-from gridet_cli.stack_options import most_filled_option, years_option
+from gridet_cli.stack_options import most_filled_option, years_option, zone_options
 from gridet_cli.table_options import table_options, table_values
 
 MOST_SHOWN = 20
@@ -30,9 +30,7 @@ YEAR_SO_FAR = {"precip": "rain", "precip_normal": "normal", "et": "ET", "et_norm
 @click.command("balance", short_help="Account for rain and ET by zone and year, with intervals.")
 @click.argument("run", type=EXISTING)
 @out_option("balance")
-@click.option("--zones", type=EXISTING, help="Polygons, or a raster of classes. Default: the whole region.")
-@click.option("--name-field", metavar="FIELD", help="The attribute that names each zone.")
-@click.option("--select", metavar="FIELD=VALUE", help="Only these polygons, or this layer=NAME.")
+@zone_options
 @click.option("--by", type=click.Choice(["landcover"], False), help="Split each zone among these classes.")
 @click.option(
     "--water-year",

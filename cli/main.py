@@ -20,6 +20,7 @@ COMMANDS = (
     "validate",
     "calibrate",
     "balance",
+    "scenario",
     "trend",
     "explain",
     "compare",

@@ -19,17 +19,19 @@ from gridet_cli.options import EXISTING, PATH, execution_options
 def command(run: Path, run_all: bool, out: Path | None, workers: int | None, scheduler: str | None) -> None:
     """Write report.html and project.qgs again, with the analyses that RUN holds.
 
-    Those are the results of balance, trend, explain, compare, validate, forecast and drought. One that was
-    made before the run's maps is left out. --all runs each but compare, which needs a product or a tower.
+    Those are the results of balance, trend, explain, scenario, compare, validate, forecast and
+    drought. One that was made before the run's maps is left out. --all runs each but scenario and compare,
+    which need to be told more.
     """
     from gridet.mapping import Run
     from gridet.parallel import execution
     from gridet.report import find_analyses, report_run
+    from gridet.report.analyses import NEEDS
 
     Run.open(run)
     refusals = {}
     for analysis in find_analyses(run) if run_all else ():
-        if analysis.state != "current" and analysis.name != "compare":
+        if analysis.state != "current" and analysis.name not in NEEDS:
             try:
                 _analyse(analysis.name, run, workers, scheduler)
             except InputError as error:

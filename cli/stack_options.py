@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from gridet_cli.options import Decorator, combine
+from gridet_cli.options import EXISTING, Decorator, combine
 
 _TAGS: dict[str, tuple[type, str]] = {
     "variable": (str, "The variable of {}. Default: ET, or the only one."),
@@ -56,4 +56,11 @@ most_filled_option = click.option(
     default=0.2,
     show_default=True,
     help="Leave out a run's periods in which over this share of the rain was filled.",
+)
+zone_options = combine(
+    click.option(
+        "--zones", type=EXISTING, help="Polygons, or a raster of classes. Default: the whole region."
+    ),
+    click.option("--name-field", metavar="FIELD", help="The attribute that names each zone."),
+    click.option("--select", metavar="FIELD=VALUE", help="Only these polygons, or this layer=NAME."),
 )

@@ -13,6 +13,7 @@ from . import parallel as parallel
 from . import physics as physics
 from . import pipeline as pipeline
 from . import report as report
+from . import scenario as scenario
 from . import sources as sources
 from . import stations as stations
 from . import tables as tables

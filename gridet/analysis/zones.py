@@ -131,6 +131,17 @@ def zone_means(layers: Mapping[Any, xr.DataArray], zones: Zones) -> tuple[xr.Dat
     return xr.Dataset(means), xr.Dataset(areas)
 
 
+def zone_table(maps: xr.Dataset, zones: Zones | None = None) -> pd.DataFrame:
+    """The means of (y, x) `maps` over the region and then each zone, with the first map's `area_km2`."""
+    tables = []
+    for part in (zones_on(maps), *([zones] if zones else [])):
+        means, areas = zone_means(maps, part)
+        table = means.to_dataframe().reset_index()
+        table.insert(1, "area_km2", next(iter(areas.values())).values / 1e6)
+        tables.append(table)
+    return pd.concat(tables, ignore_index=True)
+
+
 def _window(weights: Weights) -> tuple[slice, slice]:
     return window_of(np.array([weights.row, weights.row + 1, weights.column, weights.column + 1]))
 

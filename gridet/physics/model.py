@@ -132,16 +132,31 @@ def step_from(
     settings: ModelSettings,
     climate: Climate,
     state: State,
+    rain_factor: np.ndarray | float = 1,
 ) -> ModelRun:
-    """Go on from `state`, in a climate that is already fitted. `states` holds the one at the end."""
+    """Go on from `state`, in a climate that is already fitted. `states` holds the one at the end.
+
+    `rain_factor` scales the rain that reaches the soil. The air is still judged beside the rain that came
+    with it: beside less, it would pass for a sign of wet land.
+    """
     known = _jointly_known(forcing, settings)
     whole, idle = climate.in_gaps(months, known), np.zeros(known.precip.shape, bool)
-    soil_et, beta_c, state = _step_soil(months, whole, climate, state, settings, idle)
+    soil_et, beta_c, state = _step_soil(months, whole, climate, state, settings, idle, rain_factor)
     inferred, state = other_water.step_share(
         months.month.to_numpy(), whole.ndvi, idle, state, climate, surface, settings
     )
     totals = _totalled(months, soil_et, beta_c, inferred, whole._replace(epa=known.epa), climate, surface)
     return ModelRun(*totals, climate, [state])
+
+
+def under_other_cover(
+    climate: Climate, old: Surface, new: Surface, settings: ModelSettings, forest: TowerForest | None = None
+) -> Climate:
+    """`climate`, with the factor that the forest gives to the `new` cover in place of the `old` one's."""
+    usual = climate.rain_fed / (climate.factor + bc2021.TINY)
+    before, after = (_factor(climate, usual, surface, settings, forest) for surface in (old, new))
+    ratio = np.divide(after, before, out=np.ones_like(after), where=before > 0)
+    return replace(climate, factor=climate.factor * ratio)
 
 
 def _jointly_known(forcing: Forcing, settings: ModelSettings, dtype: type = np.float32) -> Forcing:
@@ -179,6 +194,7 @@ def _step_soil(
     state: State,
     settings: ModelSettings,
     idle: np.ndarray,
+    rain_factor: np.ndarray | float = 1,
 ) -> tuple[np.ndarray, np.ndarray, State]:
     """ET, βc and the new state. `forcing` has no gaps. In `idle` months, before a record, the soil rests."""
     if months.empty:
@@ -189,6 +205,7 @@ def _step_soil(
     humid = np.vstack([state.last_humid, rain_fed.humid_anomaly(forcing, normal)])
     before = rain_fed.MonthBefore(tmean[:-1], ndvi[:-1], humid[:-1])
     drivers = rain_fed.soil_drivers(forcing, normal, before, climate, settings)
+    drivers = drivers._replace(rain=drivers.rain * rain_factor)
     water, sizes = soil.Stores(state.top_water, state.deep_water), rain_fed.store_sizes(climate, settings)
     et, beta_c, water = soil.step(drivers, water, sizes, settings.w, idle)
     return et, beta_c, State(*water, tmean[-1], ndvi[-1], humid[-1], state.recent_cover, state.watered)
@@ -209,12 +226,8 @@ def _with_et(
     def mean_year(values: np.ndarray) -> np.ndarray:
         return years.mean_year(values, months, learned)
 
-    usual, factor, rain = mean_year(soil_et), climate.factor, climate.normal.precip.sum(axis=0)
-    if settings.forest_weight and surface.cover.any():
-        correction = settings.forest_weight * (forest or bundled_forest()).correction(climate.normal, surface)
-        factor = np.clip(1 + correction / (usual + bc2021.TINY), 1 / MOST_CORRECTION, MOST_CORRECTION)
-    # Neither the forest nor water that the soil held before the record may lift long-term ET above rain.
-    factor = factor * np.minimum((1 - 1e-6) * rain / ((factor * usual).sum(axis=0) + bc2021.TINY), 1)
+    factor = _factor(climate, mean_year(soil_et), surface, settings, forest)
+    rain = climate.normal.precip.sum(axis=0)
     from_rain = np.minimum(soil_et * factor[months.month - 1], forcing.epa)
     watered = other_water.watered_rate(green_cover(forcing.ndvi), forcing.ee, forcing.epa)
     lake = mean_year(surface.open_water).sum(axis=0) if surface.water.any() else rain
@@ -225,6 +238,18 @@ def _with_et(
         deficit=mean_year(np.maximum(watered - from_rain, 0)).sum(axis=0),
         lake_from_rain=np.minimum((1 - 1e-6) * rain / (lake + bc2021.TINY), 1),
     )
+
+
+def _factor(
+    climate: Climate, usual: np.ndarray, surface: Surface, settings: ModelSettings, forest: TowerForest | None
+) -> np.ndarray:
+    """`Climate.factor`, for the mean year `usual` of the soil's ET."""
+    factor, rain = np.ones_like(usual), climate.normal.precip.sum(axis=0)
+    if settings.forest_weight and surface.cover.any():
+        correction = settings.forest_weight * (forest or bundled_forest()).correction(climate.normal, surface)
+        factor = np.clip(1 + correction / (usual + bc2021.TINY), 1 / MOST_CORRECTION, MOST_CORRECTION)
+    # Neither the forest nor water that the soil held before the record may lift long-term ET above rain.
+    return factor * np.minimum((1 - 1e-6) * rain / ((factor * usual).sum(axis=0) + bc2021.TINY), 1)
 
 
 def _totalled(

@@ -11,12 +11,17 @@ TITLES = {
     "balance": "Water use",
     "trend": "Trends",
     "explain": "Drivers",
+    "scenario": "What if",
     "compare": "Comparison",
     "validate": "Validation",
     "forecast": "Forecast",
     "drought": "Drought",
 }
-COMPARE_NEEDS = "--gleam, --gldas, --terraclimate, --reference or --tower"
+# The commands that cannot run without an option.
+NEEDS = {
+    "scenario": "--temperature, --rain-factor, --ndvi-change, --landcover or --irrigated",
+    "compare": "--gleam, --gldas, --terraclimate, --reference or --tower",
+}
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,7 @@ class Analysis:
     @property
     def absence(self) -> str:
         """Why the report lacks it, and the fix."""
-        command = f"`gridet {self.name} RUN`" + (f" with {COMPARE_NEEDS}" if self.name == "compare" else "")
+        command = f"`gridet {self.name} RUN`" + (f" with {NEEDS[self.name]}" if self.name in NEEDS else "")
         return {
             "missing": f"It has not been run. Run {command}.",
             "stale": f"{self.name}/ is from an earlier run, so it was left out. Run {command} again.",

@@ -23,6 +23,7 @@ from gridet.report.sections.compare import compare_section
 from gridet.report.sections.drought import drought_section
 from gridet.report.sections.explain import explain_section
 from gridet.report.sections.forecast import forecast_section
+from gridet.report.sections.scenario import scenario_section
 from gridet.report.sections.trend import trend_section
 from gridet.report.sections.validate import validate_section
 
@@ -32,6 +33,7 @@ SECTIONS = {
     "balance": balance_section,
     "trend": trend_section,
     "explain": explain_section,
+    "scenario": scenario_section,
     "compare": compare_section,
     "validate": validate_section,
     "forecast": forecast_section,

@@ -33,6 +33,7 @@ def read_landcover(
     classes: Classes = None,
     settings: RasterSettings | None = None,
     water: bool = True,
+    beneath: xr.DataArray | None = None,
 ) -> xr.DataArray:
     """The share of each of the 17 `COVERS` in each cell, as (cover, y, x). The sea is no part of any cell.
 
@@ -42,12 +43,15 @@ def read_landcover(
         classes: "igbp", "worldcover", "cci", or each value's IGBP code. By default, the values tell.
         settings: What replaces the raster's own tags.
         water: False to leave inland water out, as the sea is.
+        beneath: An earlier result, to serve in place of the bundled map.
     """
     on_grid = partial(means_on_grid, grid=grid)
     bundled = open_sources(BUNDLED_COVER, (), RasterSettings(fill=0))
     positions = {value: COVERS.index(cover) for value, cover in LEGENDS["IGBP"].items()} | {SEA: len(COVERS)}
     shares = _shares(bundled, positions, _values_in(bundled, on_grid)[0], on_grid)
     shares, coast = _scaled(shares[: len(COVERS)], drop_water=not water), shares[-1] > 0
+    if beneath is not None:
+        shares = beneath.values[:, grid.inside]
     source, notes = "the bundled MODIS map of 2019", []
     coverage = 1.0
     if rasters is not None:

@@ -93,7 +93,7 @@ class Features(Fields):
 
     @cached_property
     def station_model(self) -> ModelRun:
-        given = self.times, self._forcing, self.surface, self.model
+        given = self.times, self.forcing, self.surface, self.model
         if self._start:
             return step_from(*given, *self._start)
         return fit_and_step(*given, self.baseline, self._forest, self._pauses)
@@ -110,13 +110,13 @@ class Features(Fields):
         return surface._replace(open_water=lake)
 
     @cached_property
-    def _forcing(self) -> Forcing:
+    def forcing(self) -> Forcing:
         return Forcing(*(self[name] for name in Forcing._fields))
 
     @cached_property
     def _tower_features(self) -> dict[str, np.ndarray]:
         return tower_forest.monthly_features(
-            self.times, self._forcing, self.station_model.climate, self.surface
+            self.times, self.forcing, self.station_model.climate, self.surface
         )
 
     @cached_property

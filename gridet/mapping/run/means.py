@@ -60,12 +60,12 @@ class Means:
             maps = maps.assign(et=maps["et"].compute())
         et, filled = maps["et"], maps["filled"]
         annual = _whole_years(et, filled)
-        means = {name: _mean_year(maps[name], filled) for name in ("et", "precip", "extra_water")}
+        means = {name: mean_annual(maps[name], filled) for name in ("et", "precip", "extra_water")}
         means |= {
             "seasons": seasonal_totals(et, filled=filled).mean("time"),
             **{name: maps[name] for name in ("unfamiliar", "landcover", "irrigated")},
             "precip_doubt": maps["precip_doubt"],
-            "et_error": LASTING_ERROR * _mean_year(maps["et_upper"] - et, filled),
+            "et_error": LASTING_ERROR * mean_annual(maps["et_upper"] - et, filled),
             "missing": regional_mean(et.isnull().where(filled.notnull())).rename(time="month"),
         }
         means |= {name: maps[name].where(et.notnull()).mean("time") for name in SHARES if name in maps}
@@ -147,12 +147,12 @@ class Means:
         list(track(thread_map(write, names), "Writing GeoTIFFs", len(names)))
 
 
-def _whole_years(layer: xr.DataArray, filled: xr.DataArray) -> xr.DataArray:
+def _whole_years(layer: xr.DataArray, filled: xr.DataArray | None) -> xr.DataArray:
     _, months = np.unique(layer.indexes["time"].year, return_counts=True)
     return annual_totals(layer, filled=filled).isel(time=months == 12)
 
 
-def _mean_year(layer: xr.DataArray, filled: xr.DataArray) -> xr.DataArray:
+def mean_annual(layer: xr.DataArray, filled: xr.DataArray | None) -> xr.DataArray:
     """The mean total of whole calendar years; in a cell without one, the total of each month's mean."""
     years = _whole_years(layer, filled)
     cycle = xr.apply_ufunc(
