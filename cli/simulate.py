@@ -76,7 +76,8 @@ def _mean_et(figures: dict[str, Any]) -> str:
     if not count:
         return ""
     span = "a year" if count == 12 else f"in {count} month{'s' * (count > 1)}, so no yearly total"
-    text = f"{figures['mean_et']:.0f} mm {span}, with {figures['mean_precip']:.0f} mm of rain"
+    interval = f"90%: {figures['mean_et_lower']:.0f} to {figures['mean_et_upper']:.0f}"
+    text = f"{figures['mean_et']:.0f} mm {span} ({interval}), with {figures['mean_precip']:.0f} mm of rain"
     return text + (f"; {other:.0f} mm come from other water" if other >= 0.5 else "")
 
 

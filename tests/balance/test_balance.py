@@ -57,7 +57,7 @@ def test_the_region_equals_plain_sums_and_the_summary(region, maps, small_run):
             region[f"{name}_hm3"] * 1e6, region[name] / 1000 * region["area_km2"] * 1e6
         )
     summary = Run.open(small_run).record["summary"]
-    for name in ("et", "precip"):
+    for name in ("et", "et_lower", "et_upper"):
         assert region[name]["mean"] == pytest.approx(summary[f"mean_{name}"], rel=1e-3)
 
 
@@ -187,5 +187,7 @@ def test_the_command_joins_the_report_and_the_project(cli, small_run, maps, zone
     np.testing.assert_allclose(mapped, maps["et_upper"].sel(time="2014-07")[0], rtol=1e-5)
     assert "no year or month of the run" in cli("balance", run, "--map", 1990, expect=2).output
     cli("report", run)
+    summary = Run.open(run).record["summary"]
+    assert f"90%: {summary['mean_et_lower']:.0f} to" in (run / "report.html").read_text(encoding="utf-8")
     assert "block, the largest of 2 zones, uses" in (run / "report.html").read_text(encoding="utf-8")
     assert "balance/geotiff/et_2014-07.tif" in (run / "project.qgs").read_text(encoding="utf-8")

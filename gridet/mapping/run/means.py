@@ -1,5 +1,6 @@
 """A run's years, seasons and means, as GeoTIFFs and as the figures of its summary."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -8,8 +9,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from gridet.analysis.intervals import DEPTHS, SHARES, SHARING, et_bounds, rain_minus_et_bounds
 from gridet.analysis.periods import annual_totals, regional_mean, seasonal_totals
 from gridet.analysis.statistics.lines import fit_line
+from gridet.analysis.zones import zones_on
+from gridet.grid import Grid
 from gridet.output.geotiff import write_geotiff
 from gridet.output.styles import Classes, Diverging, Sequential, Style
 from gridet.parallel import thread_map
@@ -17,9 +21,6 @@ from gridet.physics.years import calendar_means
 from gridet.progress import dask_progress, track
 
 IN_MEMORY_BYTES = 2**25
-SHARES = ("filled", "reanalysis")
-# The share of the monthly error that a place keeps all year, as towers show.
-LASTING_ERROR = 0.62
 YEARLY = Sequential(unit="mm/year")
 FAMILIARITY = Classes({0: ("like some station", "#f0f0f0"), 1: ("unlike every station", "#d55e00")})
 LAND_COVER = Classes(
@@ -60,12 +61,11 @@ class Means:
             maps = maps.assign(et=maps["et"].compute())
         et, filled = maps["et"], maps["filled"]
         annual = _whole_years(et, filled)
-        means = {name: mean_annual(maps[name], filled) for name in ("et", "precip", "extra_water")}
+        means = {name: mean_annual(maps[name], filled) for name in ("precip", *DEPTHS)}
         means |= {
             "seasons": seasonal_totals(et, filled=filled).mean("time"),
             **{name: maps[name] for name in ("unfamiliar", "landcover", "irrigated")},
             "precip_doubt": maps["precip_doubt"],
-            "et_error": LASTING_ERROR * mean_annual(maps["et_upper"] - et, filled),
             "missing": regional_mean(et.isnull().where(filled.notnull())).rename(time="month"),
         }
         means |= {name: maps[name].where(et.notnull()).mean("time") for name in SHARES if name in maps}
@@ -80,6 +80,7 @@ class Means:
         summary: dict[str, Any] = {
             f"mean_{name}": float(regional_mean(means[name])) for name in ("et", "precip", "extra_water")
         }
+        summary |= {f"mean_{name}": float(end) for name, end in self._regional_bounds().items()}
         summary |= {
             f"{name}_share": float(regional_mean(means[name]))
             for name in ("unfamiliar", "irrigated", *SHARES)
@@ -103,6 +104,16 @@ class Means:
         missing = self.means["missing"].to_series()
         return pd.DatetimeIndex(missing.index[missing < 1]).month.nunique()
 
+    def _half_width(self, means: Mapping[Any, Any], cells: float = 1) -> Any:
+        """Of the 90% interval of ET in the mean year, for the cells' `means` or for the region's."""
+        years = int(self.means["series"].count()) if "series" in self.means else 0
+        return SHARING.half_width(means, max(self.months_in_mean, 1), max(years, 1), cells)
+
+    def _regional_bounds(self) -> dict[str, Any]:
+        means = {name: regional_mean(self.means[name]) for name in (*DEPTHS, *SHARES) if name in self.means}
+        cells = SHARING.between_cells(zones_on(Grid.of(self.means["et"]))).item()
+        return et_bounds(means["et"], self._half_width(means, cells))
+
     def write_geotiffs(self, folder: Path) -> None:
         means, count = self.means, self.months_in_mean
         over, total = ("Mean annual", YEARLY) if count == 12 else (f"{count} months'", Sequential(unit="mm"))
@@ -124,11 +135,12 @@ class Means:
             "landcover": (means["landcover"], "Commonest land cover", LAND_COVER),
             "unfamiliar": (means["unfamiliar"], "Cells unlike every station", FAMILIARITY),
         }
-        for name, sign in (("lower", -1), ("upper", 1)):
-            rain_error = means["precip"] * np.expm1(sign * means["precip_doubt"])
-            bound = layers["rain_minus_et"][0] + sign * np.hypot(rain_error, means["et_error"])
-            title = f"{over} rain minus ET, {name} end of the 90% interval"
-            layers[f"rain_minus_et_{name}"] = (bound, title, Diverging(unit=total.unit))
+        ends = rain_minus_et_bounds(
+            means["precip"], means["precip_doubt"], means["et"], self._half_width(means)
+        )
+        for name, bound in ends.items():
+            title = f"{over} rain minus ET, {name.rpartition('_')[2]} end of the 90% interval"
+            layers[name] = (bound, title, Diverging(unit=total.unit))
         for layer in means["seasons"]:
             if layer.notnull().any():
                 season = layer["season"].item()
