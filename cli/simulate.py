@@ -19,7 +19,13 @@ if TYPE_CHECKING:
 @click.option("--out", type=PATH, help="The run folder. Default: gridet-REGION or gridet-run.")
 @run_options
 @forest_options
-@click.option("--daily", is_flag=True, default=None, help="Also write eto.nc: daily reference ET.")
+@click.option("--daily", is_flag=True, default=None, help="Also write each day: et_daily.nc and eto.nc.")
+@click.option(
+    "--layers",
+    metavar="NAME,...",
+    multiple=True,
+    help="Add to et.nc: transpiration, soil_evaporation, interception, soil_water, or all.",
+)
 @click.option(
     "--format", type=click.Choice(["netcdf", "zarr"]), help="zarr writes et.zarr in place of et.nc."
 )

@@ -16,7 +16,7 @@ from gridet.forest import ForestSettings
 from gridet.grid import RasterSettings, WeatherGridSettings
 from gridet.physics import ModelSettings
 from gridet.publishing import publish_file
-from gridet.settings import Settings
+from gridet.settings import Settings, suggestion
 from gridet.stations import WeatherSettings
 from gridet.tables import TableSettings
 
@@ -35,6 +35,8 @@ INPUT_KEYS = (
     "towers",
     "saved_forest",
 )
+PARTS_OF_ET = ("transpiration", "soil_evaporation", "interception", "open_water")
+OPTIONAL_LAYERS = (*PARTS_OF_ET, "soil_water")
 PATH_KEYS = (*INPUT_KEYS, "out")
 
 
@@ -114,7 +116,10 @@ class Config(Settings):
     )
     seed: int = Field(0, ge=0, lt=2**32, description="The seed of everything random.")
     out: Path | None = Field(None, description="The run folder.")
-    daily: bool = Field(False, description="Also write eto.nc, daily reference ET. It needs daily stations.")
+    daily: bool = Field(False, description="Also write et_daily.nc and eto.nc. It needs daily weather.")
+    layers: tuple[str, ...] = Field(
+        (), description='More for et.nc: transpiration, soil_evaporation, interception, soil_water, or "all".'
+    )
     format: Literal["netcdf", "zarr"] = Field("netcdf", description='"zarr" writes et.zarr, in parallel.')
     workers: int | None = Field(None, ge=1, description="Threads to use. Default: all cores.")
     scheduler: str | None = Field(None, description="The address of a dask cluster that shares these files.")
@@ -154,6 +159,23 @@ class Config(Settings):
     @classmethod
     def _years(cls, years: Any) -> tuple[int, int] | None:
         return None if years is None else parse_years(years)
+
+    @field_validator("layers", mode="before")
+    @classmethod
+    def _layers(cls, names: Any) -> tuple[str, ...]:
+        """Open water comes with any part, so that the parts add up."""
+        text = ",".join(map(str, names)) if isinstance(names, list | tuple | set) else str(names)
+        asked = set(text.lower().replace("-", "_").replace(",", " ").split())
+        for name in sorted(asked - {*OPTIONAL_LAYERS, "all"}):
+            raise ValueError(f"'{name}' is no layer. {suggestion(name, OPTIONAL_LAYERS)}")
+        asked |= {"open_water"} if asked.intersection(PARTS_OF_ET) else set()
+        return tuple(name for name in OPTIONAL_LAYERS if asked & {name, "all"})
+
+    @model_validator(mode="after")
+    def _refuse_layers_without_soil(self) -> Self:
+        if self.layers and self.model.method == "bc2021":
+            raise ValueError("the published model has no soil and no leaves. Leave out --layers.")
+        return self
 
     @model_validator(mode="after")
     def _refuse_idle_towers(self) -> Self:

@@ -103,7 +103,7 @@ def compute_run(inputs: Inputs, record: dict[str, Any], checkpoints: Checkpoints
     )
 
     model, tiles = (
-        GridModel(replace(baseline, weather=weather.stored(checkpoints.folder)), config.model),
+        GridModel(replace(baseline, weather=weather.stored(checkpoints.folder)), config.model, config.layers),
         split(grid, config.map.tile),
     )
     example = model.step_months(forest, land.places(tiles[0]).take(slice(1)))

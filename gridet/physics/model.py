@@ -159,6 +159,20 @@ def under_other_cover(
     return replace(climate, factor=climate.factor * ratio)
 
 
+def soil_account(
+    months: pd.DatetimeIndex, forcing: Forcing, settings: ModelSettings, climate: Climate, state: State | None
+) -> soil.Account:
+    """Step the soil again and keep its account: from `state`, or with `None` from the record's start."""
+    known = _jointly_known(forcing, settings)
+    whole, idle = climate.in_gaps(months, known), np.zeros(known.precip.shape, bool)
+    if state is None:
+        idle = np.logical_and.accumulate(np.isnan(known.precip))
+        state = _first_state(months, whole, idle, climate, settings)
+    account = np.zeros((len(soil.Account._fields), *idle.shape), np.float32)
+    _step_soil(months, whole, climate, state, settings, idle, account=account)
+    return soil.Account(*account)
+
+
 def _jointly_known(forcing: Forcing, settings: ModelSettings, dtype: type = np.float32) -> Forcing:
     """A month that lacks one part of the weather lacks all of it."""
     stack: np.ndarray = np.array(forcing, dtype)
@@ -195,6 +209,7 @@ def _step_soil(
     settings: ModelSettings,
     idle: np.ndarray,
     rain_factor: np.ndarray | float = 1,
+    account: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray, State]:
     """ET, βc and the new state. `forcing` has no gaps. In `idle` months, before a record, the soil rests."""
     if months.empty:
@@ -207,7 +222,7 @@ def _step_soil(
     drivers = rain_fed.soil_drivers(forcing, normal, before, climate, settings)
     drivers = drivers._replace(rain=drivers.rain * rain_factor)
     water, sizes = soil.Stores(state.top_water, state.deep_water), rain_fed.store_sizes(climate, settings)
-    et, beta_c, water = soil.step(drivers, water, sizes, settings.w, idle)
+    et, beta_c, water = soil.step(drivers, water, sizes, settings.w, idle, account)
     return et, beta_c, State(*water, tmean[-1], ndvi[-1], humid[-1], state.recent_cover, state.watered)
 
 

@@ -34,15 +34,33 @@ class Stores(NamedTuple):
     deep: np.ndarray
 
 
+class Account(NamedTuple):
+    """Where each month's ET came from, and the water at its end; mm as (month, place)."""
+
+    caught: np.ndarray  # rain that never reached the soil
+    ground: np.ndarray
+    roots: np.ndarray
+    water: np.ndarray
+
+
 def step(
-    drivers: Drivers, water: Stores, sizes: Stores, w: float, idle: np.ndarray | None = None
+    drivers: Drivers,
+    water: Stores,
+    sizes: Stores,
+    w: float,
+    idle: np.ndarray | None = None,
+    account: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray, Stores]:
-    """ET in mm and βc as (month, place), and the water that is left. In `idle` months the soil rests."""
+    """ET in mm and βc as (month, place), and the water that is left. In `idle` months the soil rests.
+
+    `account` is filled with the fields of `Account`, if it is given.
+    """
     shape = drivers.rain.shape
     et, beta_c = np.zeros((2, *shape), np.float32)
     left = Stores(*(np.array(store, np.float32) for store in water))
     arrays = (np.ascontiguousarray(values, np.float32) for values in (*drivers, *sizes))
-    _step_through(*arrays, np.zeros(shape, bool) if idle is None else idle, float(w), *left, et, beta_c)
+    idle = np.zeros(shape, bool) if idle is None else idle
+    _step_through(*arrays, idle, float(w), *left, et, beta_c, account)
     return et, beta_c, left
 
 
@@ -82,6 +100,7 @@ def _step_through(
     deeps: np.ndarray,
     et: np.ndarray,
     beta_c: np.ndarray,
+    account: np.ndarray | None,
 ) -> None:
     """Fill `et` and `beta_c`, and bring `tops` and `deeps` to the end of the last month."""
     months, places = rain.shape
@@ -96,7 +115,7 @@ def _step_through(
             demand = epa[here] + bc2021.TINY
             room = top_size[place] - top + deep_size[place] - deep + demand
             soaked = room * _fu_curve((rain[here] - caught) / room, w) / STEPS
-            total, beta_sum = caught, 0.0
+            total, beta_sum, from_ground = caught, 0.0, 0.0
             for _ in range(STEPS):
                 top += soaked
                 deep = min(deep + max(top - top_size[place], 0.0), deep_size[place])
@@ -113,5 +132,9 @@ def _step_through(
                 deep -= from_deep
                 total += from_top + from_deep
                 beta_sum += beta
+                if account is not None:  # without one, numba compiles these branches away
+                    from_ground += from_top * ground[here] * wetness / (upper + bc2021.TINY)
             tops[place], deeps[place] = top, deep
             et[here], beta_c[here] = total, beta_sum / STEPS
+            if account is not None:
+                account[:, month, place] = caught, from_ground, total - caught - from_ground, top + deep

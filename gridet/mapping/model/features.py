@@ -23,6 +23,7 @@ from gridet.physics import (
     tower_forest,
 )
 from gridet.physics.model import ModelRun, fit_and_step, step_from
+from gridet.physics.parts import Parts, parts_of
 from gridet.physics.years import Years, within
 
 # Those of the default forests that 0.1.0 and 0.2.0 stored, which imitate the station model.
@@ -78,6 +79,8 @@ class Features(Fields):
                 return getattr(self.station_model.actual, name)
             case "irrigated":
                 return self.station_model.other.irrigated
+            case _ if name in Parts._fields:
+                return getattr(self._parts, name)
             case "water":
                 return self.surface.water
             case _ if name in tower_forest.FEATURES and name not in Forcing._fields:
@@ -112,6 +115,11 @@ class Features(Fields):
     @cached_property
     def forcing(self) -> Forcing:
         return Forcing(*(self[name] for name in Forcing._fields))
+
+    @cached_property
+    def _parts(self) -> Parts:
+        state = self._start[1] if self._start else None
+        return parts_of(self.times, self._forcing, self.surface, self.model, self.station_model, state)
 
     @cached_property
     def _tower_features(self) -> dict[str, np.ndarray]:
@@ -157,3 +165,11 @@ def forest_et(forest: Forest, features: Features, steps: slice = slice(None)) ->
     supply = np.nansum((features["precip"] + features["extra_water"])[learned], axis=0, dtype=float)
     total = np.nansum(et[learned], axis=0, dtype=float)
     return et[steps] * np.float32(np.divide(supply, total, out=np.ones_like(total), where=total > supply))
+
+
+def part_of_map(name: str, et: np.ndarray, features: Features, steps: slice = slice(None)) -> np.ndarray:
+    """One of `Parts` for the map's `et`, which a forest that imitates the station model has moved."""
+    part, modelled = features[name][steps], features["model_et"][steps]
+    if name == "soil_water":
+        return part
+    return np.where(modelled == 0, et * (name == "soil_evaporation"), part * et / np.fmax(modelled, 1e-30))

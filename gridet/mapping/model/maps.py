@@ -14,11 +14,21 @@ from gridet.mapping.model.checkpoints import Checkpoints
 from gridet.mapping.tiles import Tile, mosaic
 from gridet.variables import COVERS, VARIABLES
 
+_PART = {"units": "mm", "comment": "A part of et. No measurement tests the split."}
 _ATTRIBUTES: dict[str, dict[str, Any]] = {
     "et_lower": {"long_name": "lower end of the 90% interval for actual evapotranspiration", "units": "mm"},
     "et_upper": {"long_name": "upper end of the 90% interval for actual evapotranspiration", "units": "mm"},
     "extra_water_lower": {"long_name": "lower end of the 90% interval for extra_water", "units": "mm"},
     "extra_water_upper": {"long_name": "upper end of the 90% interval for extra_water", "units": "mm"},
+    "transpiration": {"long_name": "transpiration", **_PART},
+    "soil_evaporation": {"long_name": "evaporation from soil, snow and flooded ground", **_PART},
+    "interception": {"long_name": "evaporation of rain caught on plants", **_PART},
+    "open_water": {"long_name": "evaporation from open water, over the whole cell", **_PART},
+    "soil_water": {
+        "long_name": "rain-fed soil water within reach of roots, at the end of the month",
+        "units": "mm",
+        "comment": "Modelled. No measurement tests it.",
+    },
     "irrigated": {"long_name": "share that is irrigated, as declared or inferred", "units": "1"},
     "landcover": {
         "long_name": "commonest IGBP land-cover class",
@@ -56,7 +66,7 @@ def assemble(
             layers[name] = grid.wrap(np.where(grid.inside, layer.values, np.nan).astype(np.float32))
     for name, layer in layers.items():
         layer.attrs = dict(_ATTRIBUTES.get(name) or VARIABLES[name].attributes)
-        if layer.attrs.get("units") == "mm":
+        if layer.attrs.get("units") == "mm" and name != "soil_water":
             layer.attrs["cell_methods"] = "time: sum"
     attributes = {
         "title": f"Monthly actual evapotranspiration: {config.title}",

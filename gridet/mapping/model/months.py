@@ -9,7 +9,7 @@ from gridet.forest import Forest
 from gridet.mapping.model.baseline import Baseline
 from gridet.mapping.model.cell_baseline import pack
 from gridet.mapping.model.familiarity import traits_of
-from gridet.mapping.model.features import Features, forest_et
+from gridet.mapping.model.features import Features, forest_et, part_of_map
 from gridet.mapping.model.uncertainty import half_width
 from gridet.mapping.places import Places
 from gridet.physics import ModelSettings
@@ -23,6 +23,7 @@ class GridModel:
 
     baseline: Baseline
     settings: ModelSettings
+    layers: tuple[str, ...] = ()  # those of `Parts` that are asked for
 
     def step_months(self, forest: Forest, places: Places) -> dict[str, xr.Variable]:
         """The layers of et.nc, and the places' own part of the baseline. `place` is the last axis of each."""
@@ -36,6 +37,7 @@ class GridModel:
         error = half_width(et, features, steps, baseline.gridding_factor)
         monthly = {"et": et, "et_lower": np.maximum(et - error, 0), "et_upper": et + error}
         monthly |= {name: features[name][steps] for name in MONTHLY_LAYERS if name not in monthly}
+        monthly |= {name: part_of_map(name, et, features, steps) for name in self.layers}
         _, other, climate, states = features.station_model
         monthly |= {"extra_water_lower": other.lower[steps], "extra_water_upper": other.upper[steps]}
         monthly["epa"] = np.where(np.isnan(et), np.nan, monthly["epa"])  # it would be the normal
