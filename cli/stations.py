@@ -23,7 +23,7 @@ DECIMALS = {"day": 3, "month": 4}
 @click.command("stations", short_help="Check station weather, and compute its ET.")
 @click.argument("files", nargs=-1, metavar="FILE...")
 @click.option("--out", type=PATH, default="gridet-stations.csv", show_default=True, help="The CSV to write.")
-@click.option("--daily", is_flag=True, help="One row a day, with reference ET, instead of one a month.")
+@click.option("--daily", is_flag=True, help="One row a day, instead of one a month.")
 @click.option("--ndvi", type=EXISTING, multiple=True, help="NDVI rasters, for stations with no ndvi column.")
 @land_options
 @year_options

@@ -20,7 +20,7 @@ from gridet.mapping.inputs.reading import Inputs
 from gridet.mapping.land import Land
 from gridet.mapping.model.baseline import Baseline
 from gridet.mapping.model.checkpoints import Checkpoints
-from gridet.mapping.model.daily import daily_reference_et
+from gridet.mapping.model.daily import daily_maps
 from gridet.mapping.model.maps import assemble
 from gridet.mapping.model.months import GridModel
 from gridet.mapping.model.training import borrowed_forest, station_rows, tower_forest, tower_rows
@@ -47,9 +47,9 @@ def simulate(config: Path | str | None = None, *, resume: bool = False, **settin
             geopandas or xarray object. Without `out`, no files are made.
 
     Returns:
-        The content of et.nc, with depths in mm a month; with `daily=True` also `eto` in mm, on the axis
-        `day`. Maps of over 1 GB that were written to `out` come back lazily. `validate` and `explain_run`
-        take this Dataset.
+        The content of et.nc, with depths in mm a month; with `daily=True` also `et_daily` and `eto` in
+        mm a day, on the axis `day`. Maps of over 1 GB that were written to `out` come back lazily. `validate`
+        and `explain_run` take this Dataset.
     """
     chosen = load_config(config, **settings)
     if chosen.out:
@@ -111,6 +111,10 @@ def compute_run(inputs: Inputs, record: dict[str, Any], checkpoints: Checkpoints
         resumed = checkpoints.map_tiles(model, forest, land, tiles, remote=bool(config.scheduler))
     maps, cell_baseline = assemble(inputs, tiles, checkpoints, example)
 
+    daily = None
+    if config.daily:
+        daily = daily_maps(inputs, model.baseline.weather, tiles, maps["et"], checkpoints.folder)
+
     facts = {
         "forest": {"trees": forest.tree_count, "features": forest.feature_names, "rows": len(rows.labels)},
         "tiles": {"all": len(tiles), "resumed": resumed},
@@ -126,10 +130,12 @@ def compute_run(inputs: Inputs, record: dict[str, Any], checkpoints: Checkpoints
         forest=forest,
         training_rows=rows,
         dataset=maps,
-        daily=daily_reference_et(inputs, tiles, weather.gradients.lapse) if config.daily else None,
+        daily=daily,
     )
 
 
 def _with_days(run: Run) -> xr.Dataset:
     maps = run.dataset
-    return maps.copy() if run.daily is None else maps.assign(run.daily.rename(time="day").data_vars)
+    if run.daily is None:
+        return maps.copy()
+    return maps.assign(run.daily.rename(time="day", et="et_daily").data_vars)

@@ -1,9 +1,10 @@
-"""Actual ET for a monthly station table."""
+"""Actual ET for a station table."""
 
 import numpy as np
 import pandas as pd
 
 from gridet.physics import Forcing, ModelSettings, TowerForest
+from gridet.physics.days import DailyWeather, daily_et
 from gridet.physics.model import fit_and_step
 from gridet.physics.years import Years
 from gridet.stations.land import surface_of
@@ -37,3 +38,11 @@ def add_actual_et(
         cover=pd.Categorical.from_codes(classes[panel.stations], COVERS),
         irrigated=panel.gather(run.other.irrigated).astype(np.float32),
     )
+
+
+def add_daily_et(daily: pd.DataFrame, monthly: pd.DataFrame) -> pd.DataFrame:
+    """`StationWeather.daily` with `et` in mm a day, which adds up to that of `add_actual_et`'s `monthly`."""
+    days, months = Panel.of(daily, "day"), Panel.of(monthly, "month")
+    et = pd.DataFrame(months.spread("et"), columns=months.names).reindex(columns=days.names).to_numpy()
+    weather = DailyWeather(*map(days.spread, DailyWeather._fields))
+    return daily.assign(et=days.gather(daily_et(days.times, weather, months.times, et)))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from gridet.errors import InputError
 from gridet.physics import ModelSettings, TowerForest
-from gridet.stations.actual import add_actual_et
+from gridet.stations.actual import add_actual_et, add_daily_et
 from gridet.stations.panel import in_years
 from gridet.stations.settings import WeatherSettings
 from gridet.stations.weather import Years, prepare_weather
@@ -64,7 +64,7 @@ def station_et(
         model: The station model.
         baseline: The first and last year that fix the climate. By default, the whole record.
         years: The first and last year to return. It changes no value.
-        daily: One row a day, with reference ET in mm a day, instead of one a month.
+        daily: One row a day, with depths in mm a day, instead of one a month.
         add_ndvi: Gives the monthly table an `ndvi` column.
         forest: A forest in place of the bundled one, or what chooses it from the monthly table.
     """
@@ -108,17 +108,18 @@ def station_results(
     notes = [*readings.notes, *prepared.notes, *prepared.estimated.values()]
     if table["eto"].isna().all():
         notes.append("There is no eto and no et: they need tmean, or both tmax and tmin.")
-    elif daily:
-        notes.append("There is no et: it is modelled by the month. Leave out --daily to get it.")
+    elif prepared.monthly.empty:
+        notes.append("There is no et: it needs a record of about a year.")
     elif table["precip"].isna().all() and not ("cover" in table and (table["cover"] == "WAT").any()):
         notes.append("There is no et: it needs rain (a precip column).")
     else:
-        given = add_ndvi(table) if add_ndvi else table
-        table = add_actual_et(
+        given = add_ndvi(prepared.monthly) if add_ndvi else prepared.monthly
+        monthly = add_actual_et(
             given, model or ModelSettings(), baseline, forest(given) if callable(forest) else forest
         )
-        notes += _land_notes(given, table)
-        notes += _stations_without_et(in_years(table, years))
+        table = add_daily_et(table, monthly) if daily else monthly
+        notes += _land_notes(given, monthly)
+        notes += _stations_without_et(in_years(table, years), daily)
     table, changes = in_years(table, years), in_years(prepared.changes, years)
     empty = table.columns[table.isna().all()]
     return StationResults(table.drop(columns=empty), changes, notes, "day" if daily else "month")
@@ -145,10 +146,9 @@ def _land_notes(given: pd.DataFrame, used: pd.DataFrame) -> list[str]:
     return notes
 
 
-def _stations_without_et(table: pd.DataFrame) -> list[str]:
+def _stations_without_et(table: pd.DataFrame, daily: bool) -> list[str]:
     lacking = list(table["station"][table["et"].isna()].unique())
     if not lacking:
         return []
-    return [
-        f"et is missing at {listing(lacking)}: it needs rain and temperature, and a record of about a year."
-    ]
+    needed = "rain and temperature for the day's whole month" if daily else "rain and temperature"
+    return [f"et is missing at {listing(lacking)}: it needs {needed}, and a record of about a year."]

@@ -1,1 +1,1 @@
-"""Gridded weather, read as months."""
+"""Gridded weather, read as months and, if asked, as days."""

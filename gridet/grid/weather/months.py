@@ -8,6 +8,7 @@ import pandas as pd
 from gridet.disk import batches, spilling_zeros
 from gridet.errors import InputError
 from gridet.grid.rasters.opening import describe
+from gridet.grid.weather.days import ARRAYS, DailyMaps
 from gridet.grid.weather.series import Reader, Series
 from gridet.physics import fao56
 from gridet.variables import VARIABLES
@@ -27,18 +28,19 @@ _POSSIBLE = {
     "wind_north": (-100, 100),
 }
 MOST_IMPOSSIBLE = 0.6
-ARRAYS = 10  # about how many a run's weather takes
 
 
 class MonthlyMeans:
-    """`sums` are (month, y, x) arrays, under the names that `add` was given."""
+    """Makes (month, y, x) arrays, under the names that `add` was given. `days` gets the days themselves."""
 
-    def __init__(self, months: pd.DatetimeIndex, shape: tuple[int, int]) -> None:
-        self._months, self._shape = months, shape
+    def __init__(self, months: pd.DatetimeIndex, shape: tuple[int, int], days: DailyMaps | None) -> None:
+        self._months, self._shape, self._days = months, shape, days
         self._sums: dict[str, tuple[Any, Any]] = {}
 
     def add(self, name: str, periods: np.ndarray, values: np.ndarray) -> None:
         """`values` are the means of whole days or months, in order."""
+        if self._days is not None and periods.dtype == "datetime64[D]":
+            self._days.add(name, periods, values)
         if name not in self._sums:
             shape = (len(self._months), *self._shape)
             self._sums[name] = spilling_zeros(shape, ARRAYS), spilling_zeros(shape, ARRAYS)
@@ -60,7 +62,12 @@ class MonthlyMeans:
 
 
 def monthly_means(
-    series: Series, north: Series | None, reader: Reader, months: pd.DatetimeIndex, shape: tuple[int, int]
+    series: Series,
+    north: Series | None,
+    reader: Reader,
+    months: pd.DatetimeIndex,
+    shape: tuple[int, int],
+    days: DailyMaps | None = None,
 ) -> dict[str, Any]:
     """(month, y, x) means by name. Hours of temperature also give `tmax` and `tmin`.
 
@@ -70,7 +77,7 @@ def monthly_means(
         raise InputError(
             f"{describe(north.sources)}: the wind's two components have other dates. Give both whole."
         )
-    means, name = MonthlyMeans(months, shape), series.quantity
+    means, name = MonthlyMeans(months, shape, days), series.quantity
     for steps in series.in_batches(int(np.prod(shape))):
         values, known_as = _possible(series, steps, reader), name
         if north is not None:
@@ -83,10 +90,10 @@ def monthly_means(
             means.add(known_as, periods, values[starts])
             continue
         whole = counts * series.step_days >= LEAST_STEPS
-        days = np.split(values, starts[1:])
+        hours = np.split(values, starts[1:])
         reductions = {known_as: np.mean} | ({"tmax": np.max, "tmin": np.min} if name == "tmean" else {})
         for key, reduction in reductions.items():
-            means.add(key, periods[whole], np.stack([reduction(day, axis=0) for day in days])[whole])
+            means.add(key, periods[whole], np.stack([reduction(day, axis=0) for day in hours])[whole])
     return means.finished()
 
 

@@ -20,6 +20,7 @@ from gridet.grid.rasters.opening import Rasters, describe, open_variables
 from gridet.grid.rasters.source import Source
 from gridet.grid.rasters.view import Bounds, View
 from gridet.grid.settings import RasterSettings
+from gridet.grid.weather.days import DailyMaps
 from gridet.grid.weather.months import monthly_means
 from gridet.grid.weather.names import MONTHLY_RECORDS, identify, wind_height
 from gridet.grid.weather.series import Series, unit_change
@@ -47,10 +48,11 @@ class WeatherMaps:
     months: pd.DatetimeIndex
     means: dict[str, Any]
     heights: np.ndarray | None
+    daily: DailyMaps | None = None
 
 
 def read_weather(
-    rasters: Rasters, within: Bounds, settings: WeatherGridSettings | None = None
+    rasters: Rasters, within: Bounds, settings: WeatherGridSettings | None = None, daily: bool = False
 ) -> WeatherMaps:
     """Monthly weather from hourly, daily or monthly NetCDF or Zarr, split over files in any way.
 
@@ -58,6 +60,7 @@ def read_weather(
         rasters: Files, folders, globs or zips, or an xarray Dataset.
         within: West, south, east and north, in degrees. Nothing beyond is read.
         settings: Names and units in place of the files' own.
+        daily: Whether to keep the days too, of the quantities that have them.
     """
     settings = settings or WeatherGridSettings()
     with tempfile.TemporaryDirectory() as scratch:
@@ -68,10 +71,13 @@ def read_weather(
         window = _Window(temperature.sources[0], within)
         months, north = _shared_months(series), series.pop("wind_north", None)
         means: dict[str, Any] = {}
+        kept = DailyMaps.over(months) if daily else None
         for name, one in series.items():
             pair = north if name == "wind_east" else None
+            own = kept and DailyMaps(kept.days)
             # Extremes that the files give outrank those of their hours.
-            means = monthly_means(one, pair, window.read, months, window.geometry.shape) | means
+            means = monthly_means(one, pair, window.read, months, window.geometry.shape, own) | means
+            kept = kept and own and DailyMaps(kept.days, own.means | kept.means)
         heights = None
         if static is not None:
             heights = window.read(static[0], [0])[0] * unit_change("elevation", static[0]).scale
@@ -84,7 +90,7 @@ def read_weather(
             means["wind"][part] = fao56.wind_at_2m(
                 means["wind"][part], wind_height(wind.sources[0].variable, settings)
             )
-    return WeatherMaps(describe(temperature.sources), window.geometry, months, means, heights)
+    return WeatherMaps(describe(temperature.sources), window.geometry, months, means, heights, kept)
 
 
 class _Window:

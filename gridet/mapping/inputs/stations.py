@@ -22,7 +22,7 @@ BLEND_MARGIN_KM = 200.0
 def read_near(config: Config, grid: Grid) -> Readings:
     """The readings of the stations that a map of `grid` draws on."""
     readings = _near_region(_placed_readings(config), grid, config)
-    if config.daily and readings.step != "day":
+    if config.daily and readings.step != "day" and not config.gridded_weather:
         raise InputError(f"--daily needs daily rows, and {_named(config)} holds months. Leave out --daily.")
     return readings
 

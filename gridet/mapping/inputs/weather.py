@@ -12,11 +12,18 @@ from gridet.errors import InputError
 from gridet.grid import Grid, sample_rain_normals
 from gridet.mapping.agreement import at_cells
 from gridet.mapping.inputs.stations import read_near, reporting_period
-from gridet.mapping.inputs.weather_grid import complete, pixels_from_weather, point_table, read_weather_maps
+from gridet.mapping.inputs.weather_grid import (
+    complete,
+    complete_days,
+    pixels_from_weather,
+    point_table,
+    read_weather_maps,
+)
 from gridet.mapping.model.features import Features
 from gridet.mapping.period import Period
 from gridet.mapping.places import Places, nearest_cells
 from gridet.mapping.weather.blend import CORRECTED
+from gridet.mapping.weather.days import GridDays
 from gridet.mapping.weather.gridded import WeatherGrid
 from gridet.mapping.weather.source import Fields
 from gridet.physics import fao56
@@ -45,6 +52,7 @@ class WeatherInputs:
     notes: list[str]
     grid: WeatherGrid | None = None
     gauges: dict[str, np.ndarray] = field(default_factory=dict)
+    grid_days: GridDays | None = None
 
     @classmethod
     def read(cls, config: Config, grid: Grid, elevation: xr.DataArray) -> Self:
@@ -54,12 +62,16 @@ class WeatherInputs:
             prepared = _prepared(readings, config)
             period, trimmed = reporting_period(prepared.monthly, config)
             return cls(readings, prepared, period, [*readings.notes, *prepared.notes, *trimmed])
-        if config.daily:
-            raise InputError("--daily needs daily stations, and takes no --weather. Leave out one of them.")
         places = (
             readings.table[["lon", "lat"]].drop_duplicates().to_numpy().T if readings else np.empty((2, 0))
         )
         maps = read_weather_maps(config, grid, *places)
+        days = complete_days(maps, grid)
+        if config.daily and days is None and not (readings and readings.step == "day"):
+            raise InputError(
+                f"--daily needs days, and {maps.name} has its rain or temperature by the month. Give daily "
+                "or hourly files, add daily --stations, or leave out --daily."
+            )
         on_land = np.fmax.reduce(maps.means["tmean" if "tmean" in maps.means else "tmax"][:12])
         weather, estimated = complete(maps, grid, elevation, config)
         period = Period(weather.times, config.years, config.baseline).checked(f"{maps.name} has weather")
@@ -68,7 +80,7 @@ class WeatherInputs:
             prepared = StationWeather(
                 _points(weather, grid), None, changes.astype({"date": "M8[s]"}), estimated, []
             )
-            return cls(None, prepared, period, [], weather)
+            return cls(None, prepared, period, [], weather, grid_days=days)
         prepared = replace(_prepared(readings, config), estimated=estimated)
         table = prepared.monthly
         usable = table["date"].isin(period.record) & (
@@ -84,9 +96,8 @@ class WeatherInputs:
             notes.append(
                 f"Stations beyond the gridded weather's area or months are not used: {listing(unused)}."
             )
-        return cls(
-            readings, replace(prepared, monthly=table[usable].reset_index(drop=True)), period, notes, weather
-        )
+        prepared = replace(prepared, monthly=table[usable].reset_index(drop=True))
+        return cls(readings, prepared, period, notes, weather, grid_days=days)
 
     def over(self, period: Period, layers: dict[str, xr.DataArray], grid: Grid, config: Config) -> Self:
         """Cut to the record of `period`, and with what the stations lack taken from the grids."""
@@ -165,7 +176,8 @@ def station_places(panel: Panel, config: Config) -> Places:
 
 
 def _prepared(readings: Readings, config: Config) -> StationWeather:
-    return prepare_weather(readings, config.weather, baseline=config.baseline, daily=config.daily)
+    daily = config.daily and readings.step == "day"
+    return prepare_weather(readings, config.weather, baseline=config.baseline, daily=daily)
 
 
 def _points(weather: WeatherGrid, grid: Grid) -> pd.DataFrame:

@@ -12,8 +12,9 @@ from gridet.disk import batches, spilling_zeros
 from gridet.errors import InputError
 from gridet.grid import Grid, read_weather
 from gridet.grid.geometry import Geometry
-from gridet.grid.weather.months import ARRAYS
+from gridet.grid.weather.days import ARRAYS
 from gridet.grid.weather.reading import WeatherMaps
+from gridet.mapping.weather.days import GridDays
 from gridet.mapping.weather.gridded import WeatherGrid
 from gridet.physics import fao56
 from gridet.stations import Panel, prepare_weather
@@ -31,9 +32,8 @@ def read_weather_maps(config: Config, grid: Grid, lon: np.ndarray, lat: np.ndarr
     middle = grid.lon[grid.inside][0]
     lon = (np.r_[grid.lon[grid.inside], lon] - middle + 180) % 360 - 180 + middle
     lat = np.r_[grid.lat[grid.inside], lat]
-    maps = read_weather(
-        config.source("gridded_weather"), (lon.min(), lat.min(), lon.max(), lat.max()), config.weather_grid
-    )
+    within = lon.min(), lat.min(), lon.max(), lat.max()
+    maps = read_weather(config.source("gridded_weather"), within, config.weather_grid, config.daily)
     if "precip" not in maps.means and not config.rain:
         raise InputError(
             f"{maps.name} has no rain, which actual ET needs. Add its files to --weather, name its variable "
@@ -55,6 +55,17 @@ def complete(
     steps = np.flatnonzero(whole)
     steps = np.arange(steps[0], steps[-1] + 1) if len(steps) else steps
     return WeatherGrid(months[steps], geometry, means, heights, steps, config.map.height_aware), said
+
+
+def complete_days(maps: WeatherMaps, grid: Grid) -> GridDays | None:
+    """The days of the maps, if they were kept, and if temperature and any rain have them."""
+    if maps.daily is None or {"tmean", "tmax"}.isdisjoint(maps.daily.means):
+        return None
+    if "precip" in maps.means and "precip" not in maps.daily.means:
+        return None
+    for name, values in maps.daily.means.items():
+        _fill_holes(values, f"{maps.name}: its {name}", maps.geometry, grid)
+    return GridDays(maps.daily.days, maps.geometry, maps.daily.means)
 
 
 def pixels_from_weather(values: Any, geometry: Geometry, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:

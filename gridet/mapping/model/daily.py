@@ -1,7 +1,11 @@
-"""Daily reference ET on the grid."""
+"""Daily actual and reference ET on the grid."""
+
+from functools import partial
+from pathlib import Path
 
 import dask.array as da
 import numpy as np
+import pandas as pd
 import xarray as xr
 from dask.delayed import Delayed, delayed
 
@@ -9,35 +13,88 @@ from gridet.mapping.inputs.reading import Inputs
 from gridet.mapping.model.features import Features
 from gridet.mapping.places import Places
 from gridet.mapping.tiles import Tile, mosaic, opaque
+from gridet.mapping.weather.blend import Blend
+from gridet.mapping.weather.days import GridDays, Levelled, StationDays
 from gridet.mapping.weather.network import Network
-from gridet.mapping.weather.source import WeatherSource
 from gridet.physics import ModelSettings
+from gridet.physics.days import DailyWeather, daily_et
 from gridet.variables import VARIABLES
 
-YEARS_AT_ONCE = 2
+MONTHS_AT_ONCE = 24
+# Each daily variable has a file of its own.
+DAILY_FILES = {"et": "et_daily", "eto": "eto"}
 
 
-def daily_reference_et(inputs: Inputs, tiles: list[Tile], lapse: np.ndarray | None) -> xr.Dataset:
-    """FAO-56 Penman-Monteith on interpolated daily weather, lazily. `lapse` is the baseline's."""
-    grid, settings, daily = inputs.grid, inputs.config.map, inputs.weather.prepared.daily
-    assert daily is not None
-    daily = daily[daily["date"].dt.to_period("M").dt.start_time.isin(inputs.period.months)]
+def daily_maps(
+    inputs: Inputs, weather: Network, tiles: list[Tile], et: xr.DataArray, folder: Path
+) -> xr.Dataset:
+    """`et` and `eto` in mm a day, lazily.
+
+    Args:
+        inputs: With the daily weather, which should also cover the month before the first.
+        weather: The run's monthly weather, over those months too.
+        tiles: Those of the run.
+        et: The monthly maps to share out, for any months in a row.
+        folder: Where to keep what the workers of a cluster must read.
+    """
+    grid, config, months = inputs.grid, inputs.config, pd.DatetimeIndex(et.indexes["time"])
+    side, grid_days = config.map.tile, inputs.weather.grid_days
+    if grid_days and config.scheduler:
+        grid_days = grid_days.stored(folder)
     heights = {tile.name: tile.cut(inputs.layers["elevation"].values) for tile in tiles}
-    spans = []
-    for _, rows in daily.groupby(daily["date"].dt.year // YEARS_AT_ONCE):
-        network = Network.of_days(rows, settings, lapse)
-        shared = opaque(network)
+    totals = da.asarray(et.data).rechunk((MONTHS_AT_ONCE, side, side)).to_delayed(optimize_graph=False)
+    spans = [months[start : start + MONTHS_AT_ONCE] for start in range(0, len(months), MONTHS_AT_ONCE)]
+    table = inputs.weather.prepared.daily
+    sources = [opaque(_daily_weather(table, grid_days, weather, span)) for span in spans]
 
-        def block(tile: Tile, shared: Delayed = shared) -> Delayed:
-            return delayed(_reference_et)(shared, opaque(tile), heights[tile.name])
+    def block(name: str, number: int, tile: Tile) -> Delayed:
+        total = totals[number, tile.rows.start // side, tile.columns.start // side] if name == "et" else None
+        return delayed(_block)(
+            sources[number], opaque(tile), heights[tile.name], opaque(spans[number]), total
+        )
 
-        spans.append((network.times, mosaic(grid, settings.tile, tiles, block, (len(network.times),))))
-    eto = grid.wrap(da.concatenate([data for _, data in spans]), ("time",))
-    eto = eto.assign_coords(time=np.concatenate([times for times, _ in spans]))
-    attributes = {"title": f"Daily reference evapotranspiration: {inputs.config.title}"}
-    return xr.Dataset({"eto": eto.assign_attrs(VARIABLES["eto"].attributes)}, attrs=attributes)
+    def layer(name: str) -> xr.DataArray:
+        parts = [
+            mosaic(grid, side, tiles, partial(block, name, number), (len(_days_of(span)),))
+            for number, span in enumerate(spans)
+        ]
+        maps = grid.wrap(da.concatenate(parts), ("time",))
+        return maps.assign_attrs(VARIABLES[name].attributes, cell_methods="time: sum")
+
+    return xr.Dataset({name: layer(name) for name in DAILY_FILES}, {"time": _days_of(months)})
 
 
-def _reference_et(weather: WeatherSource, tile: Tile, elevation: np.ndarray) -> np.ndarray:
-    places = Places.of(tile.lon, tile.lat, elevation)
-    return tile.spread(Features(weather.at(places), ModelSettings())["eto"])
+def _days_of(months: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    return pd.date_range(months[0], months[-1] + pd.offsets.MonthEnd())
+
+
+def _daily_weather(
+    table: pd.DataFrame | None, grid_days: GridDays | None, weather: Network, months: pd.DatetimeIndex
+) -> StationDays | Levelled:
+    """For `months` and the one before. Where a grid has days, stations correct only its months."""
+    first, last = weather.times.get_indexer(months[[0, -1]])
+    weather = weather.during(slice(max(first - 1, 0), last + 1))
+    days = _days_of(weather.times)
+    if grid_days:
+        start = (days[0] - grid_days.times[0]).days
+        return Levelled(grid_days.during(slice(start, start + len(days))), weather)
+    assert table is not None
+    stations = StationDays.of(table, weather, days)
+    return Levelled(stations, weather) if isinstance(weather, Blend) else stations
+
+
+def _block(
+    weather: StationDays | Levelled,
+    tile: Tile,
+    elevation: np.ndarray,
+    months: pd.DatetimeIndex,
+    et: np.ndarray | None,
+) -> np.ndarray:
+    """The days of `months`: actual ET if their (month, y, x) `et` is given, and else reference ET."""
+    features = Features(weather.at(Places.of(tile.lon, tile.lat, elevation)), ModelSettings())
+    if et is None:
+        values = features["eto"]
+    else:
+        days = DailyWeather(*(features[name] for name in DailyWeather._fields))
+        values = daily_et(features.times, days, months, et[:, tile.inside])
+    return tile.spread(values[features.times >= months[0]])

@@ -24,6 +24,7 @@ from gridet.mapping.land import LAYERS, Land
 from gridet.mapping.model import cell_baseline
 from gridet.mapping.model.baseline import Baseline
 from gridet.mapping.model.cell_baseline import Start
+from gridet.mapping.model.daily import DAILY_FILES
 from gridet.mapping.model.features import Features
 from gridet.mapping.places import Places
 from gridet.mapping.run.baseline_file import read_baseline
@@ -38,6 +39,7 @@ from gridet.physics.tower_forest import load_forest
 from gridet.publishing import recover
 from gridet.stations import add_actual_et
 
+DAYS_AT_ONCE = 720
 DRIVERS = ("precip", "tmean", "rh", "wind", "pressure", "radiation", "ndvi", "elevation")
 
 
@@ -128,8 +130,16 @@ class Run:
 
     @cached_property
     def daily(self) -> xr.Dataset | None:
-        """The daily maps, if the run made any."""
-        return self._open(self.settings.maps_file("eto")) if self.settings.daily else None
+        """The daily `et` and `eto`, if the run made any. Format 1 has only `eto`."""
+        if not self.settings.daily:
+            return None
+        names = DAILY_FILES if self.record["format_version"] > 1 else ["eto"]
+        files = {
+            name: self._open(self.settings.maps_file(DAILY_FILES[name]), chunked=False) for name in names
+        }
+        side = 2 * self.settings.map.tile
+        days = xr.Dataset({name: file[name] for name, file in files.items()})
+        return days.chunk(time=DAYS_AT_ONCE, y=side, x=side)
 
     @cached_property
     def forest(self) -> Forest:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import shapely
 
+from gridet.mapping.model.daily import DAILY_FILES
 from gridet.mapping.run.baseline_file import baseline_dataset, weather_dataset
 from gridet.mapping.run.means import Means
 from gridet.mapping.run.opening import Run
@@ -25,9 +26,12 @@ RUN_FILES = (
 def write_run(run: Run, folder: Path) -> None:
     """Write all of a computed run but its report."""
     config = run.settings
-    if run.daily is not None:
+    for name, days in (run.daily or {}).items():
+        title = f"Daily {days.attrs['long_name']}: {config.title}"
         with execution(scheduler=config.scheduler):
-            write_netcdf(run.daily, folder / config.maps_file("eto"))
+            write_netcdf(
+                days.to_dataset().assign_attrs(title=title), folder / config.maps_file(DAILY_FILES[str(name)])
+            )
     with execution(scheduler=config.scheduler if config.format == "zarr" else None):
         write_netcdf(run.dataset, folder / config.maps_file("et"))
     write_netcdf(baseline_dataset(run.baseline, run.cell_baseline), folder / "baseline.nc")

@@ -62,17 +62,7 @@ class Network:
         record: pd.DatetimeIndex | None = None,
     ) -> Self:
         """From a monthly station table, over the months of `record` if they are given."""
-        return cls._of(Panel.of(monthly, "month", record), settings, baseline, None).fitted(baseline)
-
-    @classmethod
-    def of_days(cls, daily: pd.DataFrame, settings: MapSettings, lapse: np.ndarray | None) -> Self:
-        """From a daily station table, with the lapse rates of its months."""
-        return cls._of(Panel.of(daily, "day"), settings, None, lapse)
-
-    @classmethod
-    def _of(
-        cls, panel: Panel, settings: MapSettings, baseline: Years | None, lapse: np.ndarray | None
-    ) -> Self:
+        panel = Panel.of(monthly, "month", record)
         values = {name: panel.spread(name) for name in COLUMNS}
         values["wind"] = np.asarray(fao56.wind_at_2m(values["wind"], panel.spread("wind_height")), np.float32)
         for name in ("filled", "reanalysis"):
@@ -80,8 +70,8 @@ class Network:
         stations = Places.of(
             *panel.places(baseline).values(), ndvi=xr.Variable(("time", "place"), values["ndvi"])
         )
-        gradients = Gradients(np.ones(len(stations), bool), lapse)
-        return cls(panel.times, panel.names, stations, values, settings, gradients)
+        gradients = Gradients(np.ones(len(stations), bool))
+        return cls(panel.times, panel.names, stations, values, settings, gradients).fitted(baseline)
 
     def fitted(self, baseline: Years | None) -> Self:
         """With the gradients that the baseline's stations and months show."""
