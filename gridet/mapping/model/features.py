@@ -119,7 +119,7 @@ class Features(Fields):
     @cached_property
     def _parts(self) -> Parts:
         state = self._start[1] if self._start else None
-        return parts_of(self.times, self._forcing, self.surface, self.model, self.station_model, state)
+        return parts_of(self.times, self.forcing, self.surface, self.model, self.station_model, state)
 
     @cached_property
     def _tower_features(self) -> dict[str, np.ndarray]:
