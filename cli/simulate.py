@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @click.option("--out", type=PATH, help="The run folder. Default: gridet-REGION or gridet-run.")
 @run_options
 @forest_options
-@click.option("--daily", is_flag=True, default=None, help="Also write each day: et_daily.nc and eto.nc.")
+@click.option("--daily", is_flag=True, default=None, help="Also write each day's ET, reference ET and rain.")
 @click.option(
     "--layers",
     metavar="NAME,...",

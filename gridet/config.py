@@ -116,7 +116,7 @@ class Config(Settings):
     )
     seed: int = Field(0, ge=0, lt=2**32, description="The seed of everything random.")
     out: Path | None = Field(None, description="The run folder.")
-    daily: bool = Field(False, description="Also write et_daily.nc and eto.nc. It needs daily weather.")
+    daily: bool = Field(False, description="Also write et_daily.nc, eto.nc and precip_daily.nc.")
     layers: tuple[str, ...] = Field(
         (), description='More for et.nc: transpiration, soil_evaporation, interception, soil_water, or "all".'
     )

@@ -12,6 +12,7 @@ from typing import Any
 
 import xarray as xr
 
+from gridet.analysis.days import DAILY_FILES
 from gridet.config import Config, load_config
 from gridet.errors import InputError
 from gridet.forest import train_forest
@@ -47,9 +48,9 @@ def simulate(config: Path | str | None = None, *, resume: bool = False, **settin
             geopandas or xarray object. Without `out`, no files are made.
 
     Returns:
-        The content of et.nc, with depths in mm a month; with `daily=True` also `et_daily` and `eto` in
-        mm a day, on the axis `day`. Maps of over 1 GB that were written to `out` come back lazily. `validate`
-        and `explain_run` take this Dataset.
+        The content of et.nc, with depths in mm a month; with `daily=True` also `et_daily`, `eto` and
+        `precip_daily` in mm a day, on the axis `day`. Maps of over 1 GB that were written to `out` come back
+        lazily. `validate` and `explain_run` take this Dataset.
     """
     chosen = load_config(config, **settings)
     if chosen.out:
@@ -113,7 +114,7 @@ def compute_run(inputs: Inputs, record: dict[str, Any], checkpoints: Checkpoints
 
     daily = None
     if config.daily:
-        daily = daily_maps(inputs, model.baseline.weather, tiles, maps["et"], checkpoints.folder)
+        daily = daily_maps(inputs, model.baseline.weather, tiles, maps, checkpoints.folder)
 
     facts = {
         "forest": {"trees": forest.tree_count, "features": forest.feature_names, "rows": len(rows.labels)},
@@ -138,4 +139,4 @@ def _with_days(run: Run) -> xr.Dataset:
     maps = run.dataset
     if run.daily is None:
         return maps.copy()
-    return maps.assign(run.daily.rename(time="day", et="et_daily").data_vars)
+    return maps.assign(run.daily.rename(DAILY_FILES | {"time": "day"}).data_vars)

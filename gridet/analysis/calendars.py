@@ -30,6 +30,25 @@ class Periods:
         return cls(pd.Index(period_labels(starts, "month")), starts, period_ends(starts, "month"))
 
     @classmethod
+    def days(cls, dates: pd.DatetimeIndex) -> Self:
+        """From the first of `dates` to the last."""
+        starts = every_period(dates[0], dates[-1], "day")
+        return cls(pd.Index(period_labels(starts, "day")), starts, period_ends(starts, "day"))
+
+    @classmethod
+    def ten_days(cls, dates: pd.DatetimeIndex) -> "Periods":
+        """The dekads that `dates` touch. They start on the 1st, 11th and 21st, and are named for that day.
+
+        >>> periods = Periods.ten_days(pd.to_datetime(["2004-02-15", "2004-02-21"]))
+        >>> list(periods.names), periods.steps("day").values.tolist()
+        (['2004-02-11', '2004-02-21'], [10, 9])
+        """
+        days = every_period(dates[0] - pd.Timedelta(days=11), dates[-1] + pd.Timedelta(days=11), "day")
+        edges = days[days.day.isin([1, 11, 21])]
+        periods = cls(pd.Index(period_labels(edges[:-1], "day")), edges[:-1], edges[1:])
+        return periods[(periods.ends > dates[0]) & (periods.starts <= dates[-1])]
+
+    @classmethod
     def years(cls, dates: pd.DatetimeIndex, first_month: int = 1) -> Self:
         """The years that `dates` touch. Each starts in `first_month`, and is named for the year of its end.
 

@@ -55,6 +55,8 @@ def test_days_and_parts_add_up_in_every_cell(daily_run):
     with xr.open_dataset(daily_run.folder / "et_daily.nc") as daily:
         assert daily["et"].attrs["units"] == "mm" and daily.sizes["time"] == 1461
         np.testing.assert_allclose(monthly(daily["et"].rename(time="day")), maps["et"], atol=1e-3)
+    rain = daily_run.daily["precip"].compute().rename(time="day")
+    np.testing.assert_allclose(monthly(rain), maps["precip"], atol=1e-3)
     parts = maps["transpiration"] + maps["soil_evaporation"] + maps["interception"] + maps["open_water"]
     np.testing.assert_allclose(parts, maps["et"], atol=1e-3)
     assert "No measurement" in maps["transpiration"].attrs["comment"]

@@ -1,4 +1,4 @@
-"""Daily actual and reference ET on the grid."""
+"""Daily actual ET, reference ET and rain on the grid."""
 
 from functools import partial
 from pathlib import Path
@@ -9,6 +9,7 @@ import pandas as pd
 import xarray as xr
 from dask.delayed import Delayed, delayed
 
+from gridet.analysis.days import DAILY_FILES
 from gridet.mapping.inputs.reading import Inputs
 from gridet.mapping.model.features import Features
 from gridet.mapping.places import Places
@@ -21,37 +22,39 @@ from gridet.physics.days import DailyWeather, daily_et
 from gridet.variables import VARIABLES
 
 MONTHS_AT_ONCE = 24
-# Each daily variable has a file of its own.
-DAILY_FILES = {"et": "et_daily", "eto": "eto"}
 
 
 def daily_maps(
-    inputs: Inputs, weather: Network, tiles: list[Tile], et: xr.DataArray, folder: Path
+    inputs: Inputs, weather: Network, tiles: list[Tile], maps: xr.Dataset, folder: Path
 ) -> xr.Dataset:
-    """`et` and `eto` in mm a day, lazily.
+    """The variables of `DAILY_FILES` in mm a day, lazily.
 
     Args:
         inputs: With the daily weather, which should also cover the month before the first.
         weather: The run's monthly weather, over those months too.
         tiles: Those of the run.
-        et: The monthly maps to share out, for any months in a row.
+        maps: With the monthly `et` and `precip` to share out, for any months in a row.
         folder: Where to keep what the workers of a cluster must read.
     """
-    grid, config, months = inputs.grid, inputs.config, pd.DatetimeIndex(et.indexes["time"])
+    grid, config, months = inputs.grid, inputs.config, pd.DatetimeIndex(maps.indexes["time"])
     side, grid_days = config.map.tile, inputs.weather.grid_days
     if grid_days and config.scheduler:
         grid_days = grid_days.stored(folder)
     heights = {tile.name: tile.cut(inputs.layers["elevation"].values) for tile in tiles}
-    totals = da.asarray(et.data).rechunk((MONTHS_AT_ONCE, side, side)).to_delayed(optimize_graph=False)
+    totals = {
+        name: da.asarray(maps[name].data)
+        .rechunk((MONTHS_AT_ONCE, side, side))
+        .to_delayed(optimize_graph=False)
+        for name in ("et", "precip")
+    }
     spans = [months[start : start + MONTHS_AT_ONCE] for start in range(0, len(months), MONTHS_AT_ONCE)]
     table = inputs.weather.prepared.daily
     sources = [opaque(_daily_weather(table, grid_days, weather, span)) for span in spans]
 
     def block(name: str, number: int, tile: Tile) -> Delayed:
-        total = totals[number, tile.rows.start // side, tile.columns.start // side] if name == "et" else None
-        return delayed(_block)(
-            sources[number], opaque(tile), heights[tile.name], opaque(spans[number]), total
-        )
+        at = number, tile.rows.start // side, tile.columns.start // side
+        given = sources[number], opaque(tile), heights[tile.name], opaque(spans[number])
+        return delayed(_block)(name, *given, totals[name][at] if name in totals else None)
 
     def layer(name: str) -> xr.DataArray:
         parts = [
@@ -84,17 +87,26 @@ def _daily_weather(
 
 
 def _block(
+    name: str,
     weather: StationDays | Levelled,
     tile: Tile,
     elevation: np.ndarray,
     months: pd.DatetimeIndex,
-    et: np.ndarray | None,
+    totals: np.ndarray | None,
 ) -> np.ndarray:
-    """The days of `months`: actual ET if their (month, y, x) `et` is given, and else reference ET."""
+    """One variable on the days of `months`, which add up to any (month, y, x) `totals`."""
     features = Features(weather.at(Places.of(tile.lon, tile.lat, elevation)), ModelSettings())
-    if et is None:
-        values = features["eto"]
-    else:
-        days = DailyWeather(*(features[name] for name in DailyWeather._fields))
-        values = daily_et(features.times, days, months, et[:, tile.inside])
-    return tile.spread(values[features.times >= months[0]])
+    kept = features.times >= months[0]
+    if totals is None:
+        return tile.spread(features[name][kept])
+    if name == "precip":
+        return tile.spread(_rain(features[name][kept], months, totals[:, tile.inside]))
+    days = DailyWeather(*(features[each] for each in DailyWeather._fields))
+    return tile.spread(daily_et(features.times, days, months, totals[:, tile.inside])[kept])
+
+
+def _rain(course: np.ndarray, months: pd.DatetimeIndex, totals: np.ndarray) -> np.ndarray:
+    """The months' rain, on the days on which it was seen to fall; evenly if there are none."""
+    lengths, weights = months.days_in_month.to_numpy(), np.fmax(course, 0) + np.float32(1e-9)
+    sums = np.add.reduceat(weights, np.cumsum(lengths) - lengths, dtype=float)
+    return weights * (totals / sums).astype(np.float32).repeat(lengths, axis=0)

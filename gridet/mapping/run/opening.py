@@ -15,6 +15,7 @@ import xarray as xr
 from dask.delayed import Delayed, delayed
 from geopandas import GeoDataFrame
 
+from gridet.analysis.days import DAILY_FILES
 from gridet.config import Config
 from gridet.errors import InputError, damaged_run_file
 from gridet.forest import Forest
@@ -24,7 +25,6 @@ from gridet.mapping.land import LAYERS, Land
 from gridet.mapping.model import cell_baseline
 from gridet.mapping.model.baseline import Baseline
 from gridet.mapping.model.cell_baseline import Start
-from gridet.mapping.model.daily import DAILY_FILES
 from gridet.mapping.model.features import Features
 from gridet.mapping.places import Places
 from gridet.mapping.run.baseline_file import read_baseline
@@ -130,7 +130,7 @@ class Run:
 
     @cached_property
     def daily(self) -> xr.Dataset | None:
-        """The daily `et` and `eto`, if the run made any. Format 1 has only `eto`."""
+        """The daily `et`, `eto` and `precip`, if the run made any. Format 1 has only `eto`."""
         if not self.settings.daily:
             return None
         names = DAILY_FILES if self.record["format_version"] > 1 else ["eto"]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import shapely
 
-from gridet.mapping.model.daily import DAILY_FILES
+from gridet.analysis.days import DAILY_FILES
 from gridet.mapping.run.baseline_file import baseline_dataset, weather_dataset
 from gridet.mapping.run.means import Means
 from gridet.mapping.run.opening import Run
