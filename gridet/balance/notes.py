@@ -7,6 +7,7 @@ import xarray as xr
 from gridet.analysis.calendars import Periods
 from gridet.analysis.omissions import omissions
 from gridet.analysis.zones import Zones
+from gridet.balance.accounts import is_whole
 from gridet.grid import Grid
 from gridet.wording import listing
 
@@ -45,3 +46,12 @@ def period_notes(
             f"{periods.ends[-1] - pd.Timedelta(days=1):%Y-%m}. The mean leaves it out."
         )
     return notes
+
+
+def gauge_notes(years: xr.Dataset) -> list[str]:
+    """If the gauge lacks some of the whole `years`, the mean row does not add up, and this says why."""
+    whole, gauged = (
+        int(kept.sum()) for kept in (is_whole(years), is_whole(years) & years["runoff"].notnull())
+    )
+    note = f"Mean runoff, and what is left over, are for the gauge's {gauged} of the {whole} years."
+    return [note] if gauged < whole else []

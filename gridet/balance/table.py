@@ -13,7 +13,7 @@ from gridet.analysis.runoff import check_runoff, require_mapped, runoff_in
 from gridet.analysis.zones import PART_OF, Zones, ZoneSource, zone_means, zones_on
 from gridet.balance import accounts
 from gridet.balance.covers import CODES, cover_shares
-from gridet.balance.notes import period_notes, zone_notes
+from gridet.balance.notes import gauge_notes, period_notes, zone_notes
 from gridet.errors import InputError
 from gridet.mapping import Run, RunLike
 from gridet.tables.runoff import Gauge, Runoff, read_runoff
@@ -76,6 +76,7 @@ def balance(
         require_mapped(coverage.item())
         rows, each_year = _with_runoff(rows, periods, gauge), _with_runoff(each_year, annual, gauge)
         check_runoff(rows["runoff"][0], rows["precip"][0], gauge.name, "month" if monthly else "year")
+        notes += gauge_notes(each_year)
     rows = xr.concat([rows.assign(years=1), accounts.mean_year(each_year)], "period", data_vars="all")
     rows = accounts.with_intervals(rows, series.get("precip_doubt", np.nan), SHARING.between_cells(parts))
     frame = _frame(rows.assign(area_km2=area / 1e6, coverage=coverage), by)

@@ -10,8 +10,9 @@ import xarray as xr
 
 from gridet import InputError
 from gridet.analysis import extract, trend
-from gridet.balance import balance, balance_maps
+from gridet.balance import balance, balance_maps, write_balance
 from gridet.mapping import Run
+from gridet.report.sections.balance import balance_section
 
 CELL_KM2 = 400
 DEPTHS = ["precip", "et", "et_lower", "et_upper", "extra_water", "rain_minus_et"]
@@ -112,6 +113,16 @@ def test_missing_and_filled_months_leave_their_year_out(small_run, maps, region)
     assert balance_maps(changed(small_run, maps), 2015)["et"].isnull().all()
 
 
+@pytest.mark.parametrize("months", [slice(0, 1), slice(3, 9)])
+def test_a_run_of_under_a_year_has_months_and_no_mean(small_run, maps, months, tmp_path):
+    run = changed(small_run, maps.isel(time=months))
+    np.testing.assert_allclose(
+        balance(run, monthly=True)["et"], [*maps["et"][months].mean(["y", "x"]), np.nan], rtol=1e-5
+    )
+    write_balance(balance(run), tmp_path)
+    assert balance_section(tmp_path).finding.startswith("The record has no whole year")
+
+
 def test_land_cover_shares_out_the_whole(small_run, region, zones):
     classes = balance(small_run, by="landcover").query("period == 'mean'").set_index("landcover")
     assert classes.attrs["notes"] == [] and classes["zone"]["CRO"] == "cropland"
@@ -136,6 +147,7 @@ def test_discharge_leaves_a_residual_in_each_whole_period(small_run, zones):
     assert table["residual"]["mean"] == pytest.approx(
         table["rain_minus_et"][["2013", "2014"]].mean() - 78.84, abs=0.1
     )
+    assert "2 of the 7 years" in table.attrs["notes"][-1]
     with pytest.raises(InputError, match="--select"):
         balance(small_run, zones=zones, runoff=gauge)
     with pytest.raises(InputError, match="cannot be split"):
