@@ -5,12 +5,13 @@ from typing import Any
 
 import click
 
-from gridet_cli.options import execution_options, figures_option, out_option, result_folder
+from gridet_cli.options import FileLists, execution_options, figures_option, out_option, result_folder
+from gridet_cli.run_options import weather_grid_options, weather_grid_values
 from gridet_cli.stack_options import raster_options, raster_settings
 from gridet_cli.table_options import table_options_but_variable, table_values
 
 
-@click.command("forecast", short_help="Forecast stations or cells, with intervals.")
+@click.command("forecast", cls=FileLists, short_help="Forecast stations or cells, with intervals.")
 @click.argument("sources", metavar="SERIES_OR_STACK...", nargs=-1, required=True)
 @raster_options("the series or stack", unit="--stack-unit")
 @click.option("--horizon", type=int, help="Steps ahead. Default: 10 days or 12 months.")
@@ -21,8 +22,13 @@ from gridet_cli.table_options import table_options_but_variable, table_values
     "models",
     multiple=True,
     help="A learner (ridge, rf, svr, gpr, mlp, xgboost, abc-ann, lstm, bilstm, cnn, cnn-lstm, cnn-bilstm), "
-    "alone or after a decomposition, as in emd-lstm. 'all' may stand for either part. Repeatable.",
+    "alone or after a decomposition, as in emd-lstm. 'all' may stand for either part. For a run, "
+    "outlook steps its own model through past years' weather. Repeatable.",
 )
+@click.option(
+    "--weather", multiple=True, metavar="FILE", help="A weather forecast for the outlook: a table or a grid."
+)
+@weather_grid_options
 @click.option(
     "--covariates",
     multiple=True,
@@ -62,6 +68,7 @@ from gridet_cli.table_options import table_options_but_variable, table_values
 @table_options_but_variable
 def command(
     sources: tuple[str, ...],
+    weather: tuple[str, ...],
     out: Path | None,
     figures: str | None,
     workers: int | None,
@@ -74,18 +81,22 @@ def command(
     """
     from gridet.forecast import forecast
     from gridet.forecast.output.summary import summarise
+    from gridet.grid.weather.settings import WeatherGridSettings
     from gridet.parallel import execution
     from gridet.publishing import publish
     from gridet.tables.reading import TableSettings
 
     raster = raster_settings(options)
+    grid = WeatherGridSettings.parse(weather_grid_values(options))
     given = table_values(options)
     table = TableSettings.parse(given) if given else None
     folder = result_folder(out, sources[0], "forecast")
-    with execution(workers, scheduler), publish(folder, "forecast", inputs=sources) as stage:
+    with execution(workers, scheduler), publish(folder, "forecast", inputs=(*sources, *weather)) as stage:
         result = forecast(
             list(sources),
             raster.variable,
+            weather=list(weather) or None,
+            weather_grid=grid,
             table=table,
             raster=raster.model_copy(update={"variable": None}),
             **options,

@@ -16,6 +16,12 @@ _RASTER_OPTIONS: dict[str, dict[str, type]] = {
 }
 
 config_option = click.option("--config", type=EXISTING, help="A TOML file of settings. Flags override it.")
+weather_grid_options = combine(
+    click.option(
+        "--weather-variable", metavar="QUANTITY=NAME", multiple=True, help="Name a variable of --weather."
+    ),
+    click.option("--weather-unit", metavar="QUANTITY=UNIT", multiple=True, help="State a unit of --weather."),
+)
 run_options = combine(
     click.option(
         "--region", metavar="NAME", help="A bundled region: imsyrb. It supplies the inputs not given."
@@ -48,10 +54,7 @@ run_options = combine(
     click.option("--name", help="What to call the region in titles."),
     model_options,
     table_options,
-    click.option(
-        "--weather-variable", metavar="QUANTITY=NAME", multiple=True, help="Name a variable of --weather."
-    ),
-    click.option("--weather-unit", metavar="QUANTITY=UNIT", multiple=True, help="State a unit of --weather."),
+    weather_grid_options,
     *(
         click.option(
             f"--{raster}-{key}", type=kind, help=f"State the {key} of --{raster}, over the file's own."
@@ -62,14 +65,17 @@ run_options = combine(
 )
 
 
+def weather_grid_values(options: dict[str, Any]) -> dict[str, Any]:
+    """Take the `weather_grid_options` out of `options`, as `WeatherGridSettings` fields."""
+    stated = {key: options.pop(f"weather_{key}") for key in ("variable", "unit")}
+    return {key: dict(entry.partition("=")[::2] for entry in entries) for key, entries in stated.items()}
+
+
 def run_values(options: dict[str, Any]) -> dict[str, Any]:
     """A command's options, keyed and nested as `Config` has them."""
     options = dict(options)
     groups = {"table": table_values(options), "model": model_values(options)}
-    stated = {key: options.pop(f"weather_{key}") for key in ("variable", "unit")}
-    groups["weather_grid"] = {
-        key: dict(entry.partition("=")[::2] for entry in entries) for key, entries in stated.items()
-    }
+    groups["weather_grid"] = weather_grid_values(options)
     for raster, keys in _RASTER_OPTIONS.items():
         groups[f"{raster}_raster"] = {key: options.pop(f"{raster}_{key}") for key in keys}
     return options | groups

@@ -7,12 +7,15 @@ from threadpoolctl import threadpool_limits
 
 from gridet.errors import InputError
 from gridet.forecast.at_stations import forecast_table
+from gridet.forecast.of_runs import GivenWeather
 from gridet.forecast.on_grids import forecast_stack
+from gridet.forecast.outlook.run_model import NEEDS_A_RUN
 from gridet.forecast.output.result import ForecastResult
 from gridet.forecast.reading.tables import read_series
 from gridet.forecast.series.history import index_scale, last_day
-from gridet.forecast.settings import ForecastSettings
+from gridet.forecast.settings import OUTLOOK, ForecastSettings
 from gridet.grid import RasterSettings, is_stack
+from gridet.grid.weather.settings import WeatherGridSettings
 from gridet.tables.frames import as_table
 from gridet.tables.reading import TableSettings
 
@@ -28,8 +31,10 @@ def forecast(
     *,
     origin: Any = None,
     station: str | None = None,
+    weather: Any = None,
     table: TableSettings | None = None,
     raster: RasterSettings | None = None,
+    weather_grid: WeatherGridSettings | None = None,
     **options: Any,
 ) -> ForecastResult:
     """Forecast each station of a table, or each cell of a stack, from `origin` or else from its end.
@@ -44,8 +49,11 @@ def forecast(
         The last day or month that is read, as in "2019-06". Forecasts start from the last measured value.
     station
         One station of a table, in place of each.
-    table, raster
-        What tables and stacks leave unsaid.
+    weather
+        A weather forecast for the outlook of a run, as paths or an object that holds a table or a grid.
+        It makes "outlook" the model, unless `models` is given.
+    table, raster, weather_grid
+        What tables, stacks and a grid of `weather` leave unsaid.
     **options
         Fields of `ForecastSettings`. The `horizon` counts the data's own steps.
 
@@ -54,7 +62,12 @@ def forecast(
     Forecasts and their bounds in the variable's unit and, after a backtest, their scores.
     """
     settings = ForecastSettings.parse(options, "forecast")
+    given = None if weather is None else GivenWeather(weather, table, weather_grid)
+    if given and not settings.models:
+        settings = settings.model_copy(update={"models": (OUTLOOK,)})
     settings.check()
+    if given and all(name.label != OUTLOOK for name in settings.forecasting):
+        raise InputError("--weather drives the forecast of the outlook alone. Give --model outlook first.")
     station = None if station is None else str(station)
     if variable and (scale := index_scale(variable)):
         variable = f"spi_{scale}"
@@ -63,12 +76,14 @@ def forecast(
     with threadpool_limits(1, "blas"), warnings.catch_warnings():
         warnings.filterwarnings("ignore", category=UserWarning, module="sklearn")
         if is_stack(source):
-            if table or station:
+            if station or (table and not given):
                 raise InputError(
                     "--station and the options that describe a table do not apply to a stack. Leave them out."
                 )
-            result = forecast_stack(source, variable, last_day(origin), raster, settings)
+            result = forecast_stack(source, variable, last_day(origin), raster, given, settings)
         else:
+            if settings.asks_for(OUTLOOK):
+                raise InputError(NEEDS_A_RUN)
             if raster and (stated := raster.model_dump(exclude_defaults=True)):
                 raise InputError(
                     f"The setting '{next(iter(stated))}' is for stacks, and this is a table. Leave it out."

@@ -12,7 +12,9 @@ import xarray as xr
 from gridet.errors import InputError
 from gridet.forecast.backtests.rolling import Backtest, contenders, training_steps
 from gridet.forecast.backtests.tally import SUMS, origin_gains, place_sums, score_table, scores_of
-from gridet.forecast.models.model import Model, Prediction, fit_model
+from gridet.forecast.models.model import Model, Outlook, Prediction, fit_model
+from gridet.forecast.of_runs import GivenWeather, outlook_attributes, outlook_layers, with_outlook
+from gridet.forecast.outlook.weather import WeatherForecast
 from gridet.forecast.output.result import ForecastResult
 from gridet.forecast.output.tables import joined, search_rows, weight_rows
 from gridet.forecast.reading.cells import Cells
@@ -36,33 +38,42 @@ def forecast_stack(
     variable: str | None,
     origin: pd.Timestamp | None,
     raster: RasterSettings | None,
+    given: GivenWeather | None,
     settings: ForecastSettings,
 ) -> ForecastResult:
     """Backtest and forecast each cell. The parameters are those of `forecast`."""
     if settings.same_day:
         raise InputError("--same-day works on station tables, and this is a stack. Leave it out.")
     cells = Cells.open(source, variable, origin, raster, settings)
+    cells, weather = with_outlook(cells, source, given, settings)
     layout = cells.layout
     unit = "1" if layout.scale else str(cells.stacks[0].attrs.get("units", ""))
     result = ForecastResult(layout.variable, layout.step.name, settings.level, unit, bool(layout.scale))
     if settings.backtest:
         _backtest(cells, settings, result)
     if settings.forecasting:
-        _forecast(cells, settings, result)
+        _forecast(cells, weather, settings, result)
     result.notes = list(dict.fromkeys([*result.notes, *cells.notes]))
     return result
 
 
-def _forecast(cells: Cells, settings: ForecastSettings, result: ForecastResult) -> None:
+def _forecast(
+    cells: Cells, weather: WeatherForecast | None, settings: ForecastSettings, result: ForecastResult
+) -> None:
     leads, cut = settings.leads(cells.layout.step), len(cells.layout.times)
     sample, usable = cells.sample(cut, False, result.notes)
     problem = pose(sample, cut, leads)
     fits = thread_map(lambda name: fit_model(problem, name, settings)[0], settings.forecasting)
     models = list(track(fits, "Training", len(settings.forecasting)))
     shape = (len(Prediction._fields), len(models), len(leads))
-    maps, _ = cells.map(
-        partial(_forecast_cells, models, leads), int(np.prod(shape)), usable, 4, "Forecasting"
+    models = [replace(model, weather=weather) if isinstance(model, Outlook) else model for model in models]
+    outlooks = any(isinstance(model, Outlook) for model in models)
+    more = outlook_attributes(result.variable, settings.level) if outlooks else {}
+    count = int(np.prod(shape))
+    layers, _ = cells.map(
+        partial(_forecast_cells, models, leads), count + len(more) * len(leads), usable, 4, "Forecasting"
     )
+    maps, more_maps = layers[:count], layers[count:].reshape(len(more), len(leads), *usable.shape)
 
     if np.isnan(maps[:, usable]).any():
         result.notes.append(UNSEEN_MONTHS)
@@ -92,6 +103,10 @@ def _forecast(cells: Cells, settings: ForecastSettings, result: ForecastResult) 
         "level": settings.level,
     }
     dataset = xr.Dataset(variables, coords, attributes)
+    for (name, own), values in zip(more.items(), more_maps, strict=True):
+        dataset[name] = ("time", "y", "x"), values, own
+    if weather:
+        dataset.attrs["weather"] = weather.describe()
     if (weights := joined([weight_rows(model, problem) for model in models])) is not None:
         result.weights = weights
         dataset["hybrid_weight"] = (
@@ -108,7 +123,8 @@ def _forecast_cells(models: list[Model], leads: range, history: History) -> tupl
     cut = len(history.times)
     problem = pose(history, cut, leads)
     values = np.stack([model.predict(problem, range(cut - 1, cut)) for model in models], axis=1)[:, :, 0]
-    return values.swapaxes(-1, -2).reshape(-1, values.shape[2]), np.zeros(())
+    layers = [*values, *(outlook_layers(model, problem) for model in models if isinstance(model, Outlook))]
+    return np.concatenate(layers).swapaxes(-1, -2).reshape(-1, values.shape[2]), np.zeros(())
 
 
 def _backtest(cells: Cells, settings: ForecastSettings, result: ForecastResult) -> None:

@@ -13,12 +13,13 @@ from gridet.forecast.series.history import Timescale
 from gridet.settings import Settings, suggestion
 
 DEFAULT = "default"
+OUTLOOK = "outlook"
 BASELINES = ("climatology", "persistence")
 
 
 class ForecastSettings(Settings):
     horizon: int | None = Field(None, ge=1, description="Steps ahead. Default: 10 days or 12 months.")
-    models: tuple[str, ...] = Field((), description="<decomposition>-<learner> or <learner>.")
+    models: tuple[str, ...] = Field((), description="outlook, <learner> or <decomposition>-<learner>.")
     covariates: tuple[str, ...] = Field((), description="Columns whose past the models also see, or 'all'.")
     same_day: tuple[str, ...] = Field((), description="Estimate from these columns of the same day.")
     backtest: bool = Field(False, description="Score the models over the last 20% of the record.")
@@ -79,6 +80,9 @@ class ForecastSettings(Settings):
         texts = self.models or (DEFAULT,)
         return list(dict.fromkeys(ModelName.parse(label) for text in texts for label in _expand(text)))
 
+    def asks_for(self, label: str) -> bool:
+        return any(name.label == label for name in self.names)
+
     @property
     def forecasting(self) -> list["ModelName"]:
         """The models that forecast beyond the record: after an honest backtest, only the first."""
@@ -109,7 +113,7 @@ def _expand(text: str) -> list[str]:
 
 @dataclass(frozen=True)
 class ModelName:
-    """A baseline has neither a decomposition nor a learner."""
+    """The outlook and the baselines have neither a decomposition nor a learner."""
 
     label: str
     method: str | None = None
@@ -119,16 +123,17 @@ class ModelName:
     def parse(cls, label: str) -> "ModelName":
         if label == DEFAULT:
             return cls(label, "emd", "ridge")
-        if label in BASELINES:
+        if label in (*BASELINES, OUTLOOK):
             return cls(label)
         method, _, learner = label.partition("-")
         if method in METHODS and learner in LEARNERS:
             return cls(label, method, learner)
         if label in LEARNERS:
             return cls(label, None, label)
-        known = [*LEARNERS, *(f"{method}-{learner}" for method in METHODS for learner in LEARNERS)]
+        known = [OUTLOOK, *LEARNERS, *(f"{method}-{learner}" for method in METHODS for learner in LEARNERS)]
         hint = suggestion(label, known)
         raise InputError(
-            f"Unknown model '{label}'. {hint + ' ' if hint.endswith('?') else ''}A model is a learner "
-            f"({', '.join(LEARNERS)}), alone or after a decomposition ({', '.join(METHODS)}) and a hyphen."
+            f"Unknown model '{label}'. {hint + ' ' if hint.endswith('?') else ''}A model is outlook, "
+            f"or a learner ({', '.join(LEARNERS)}), alone or after a decomposition ({', '.join(METHODS)}) "
+            "and a hyphen."
         )

@@ -26,9 +26,9 @@ def training_steps(count: int) -> int:
 def contenders(settings: ForecastSettings, hargreaves: bool = False) -> list[tuple[ModelName, bool]]:
     """Each model of a backtest, and whether it is a hindcast."""
     baselines = ["hargreaves"] * hargreaves + ["climatology"] if settings.same_day else list(BASELINES)
-    learning = [name for name in settings.names if name.learner]
+    asked = [name for name in settings.names if name.label not in BASELINES]
     entries = []
-    for name in dict.fromkeys([ModelName.parse(DEFAULT), *learning, *map(ModelName, baselines)]):
+    for name in dict.fromkeys([ModelName.parse(DEFAULT), *asked, *map(ModelName, baselines)]):
         leaks = settings.protocol == "paper" and name.learner and (name.method or settings.denoise)
         entries += [(name, False), (name, True)] if leaks else [(name, False)]
     return entries

@@ -22,12 +22,17 @@ from gridet.forecast.models.folds import (
 from gridet.forecast.models.samples import Sampler, Samples
 from gridet.forecast.models.shrinkage import blend_weights
 from gridet.forecast.models.training import TrainedLearner
+from gridet.forecast.outlook import members
+from gridet.forecast.outlook.weather import WeatherForecast
 from gridet.forecast.series.problem import Problem
 from gridet.forecast.series.seasons import standardise
-from gridet.forecast.settings import DEFAULT, ForecastSettings, ModelName
+from gridet.forecast.settings import DEFAULT, OUTLOOK, ForecastSettings, ModelName
+from gridet.physics.years import mean_of_known
 
 HINDCAST = " (hindcast)"
 LEAST_REACH = 0.01  # an interval always holds its own forecast
+# An outlook takes the weather to start afresh. In the default, this share of the ridge adds what lasts of it.
+LASTING_WEATHER = 0.25
 
 
 class Prediction(NamedTuple):
@@ -36,6 +41,12 @@ class Prediction(NamedTuple):
     forecast: np.ndarray
     lower: np.ndarray
     upper: np.ndarray
+
+    @classmethod
+    def of_members(cls, depths: np.ndarray, level: float) -> "Prediction":
+        """The mean and interval of an ensemble, whose members lie along the first axis."""
+        lower, upper = members.interval(depths, level)
+        return cls(mean_of_known(depths), np.maximum(lower, 0), upper)
 
 
 @dataclass(frozen=True)
@@ -113,10 +124,38 @@ class Model:
         return np.clip(forecast, *problem.limits)
 
 
+@dataclass(frozen=True)
+class Outlook(Model):
+    """A run's own model on past years' weather. Its interval is the spread of those years."""
+
+    level: float = 0.9
+    weather: WeatherForecast | None = None
+
+    def point(self, problem: Problem, origins: range, predictors: Predictors | None) -> np.ndarray:
+        return mean_of_known(self._members(problem, origins))
+
+    def predict(self, problem: Problem, origins: range) -> Prediction:
+        return Prediction.of_members(self._members(problem, origins), self.level)
+
+    def bounded(self, problem: Problem, origins: range, forecast: np.ndarray) -> Prediction:
+        return self.predict(problem, origins)
+
+    def adapted(self, problem: Problem, origins: range, forecast: np.ndarray, level: float) -> Model:
+        return self
+
+    def _members(self, problem: Problem, origins: range) -> np.ndarray:
+        depths = problem.outlook(origins, self.weather)
+        if problem.ensemble.made_the_maps:
+            return depths
+        return np.maximum(depths - problem.ahead(problem.outlook_bias, origins), 0)
+
+
 def fit_model(
     problem: Problem, name: ModelName, settings: ForecastSettings, hindcast: bool = False
 ) -> tuple[Model, Samples | None]:
     """Learn from the steps before the cut. The samples come back too, since they are costly to make."""
+    if name.label == OUTLOOK:
+        return Outlook(name, level=settings.level), None
     if name.learner is None:
         folds = folds_of(problem, FOLDS)
         return _calibrated(Model(name), folds, [None] * len(folds), settings), None
@@ -147,7 +186,10 @@ def fit_model(
 
 def _chain(problem: Problem, origins: range, hybrid: np.ndarray, plain: np.ndarray) -> dict[str, np.ndarray]:
     persistence = problem.persistent_anomalies(origins) if problem.leads[0] else np.zeros_like(plain)
-    return {"ridge": plain, "persistence": persistence, "hybrid": hybrid}
+    chain = {"ridge": plain, "persistence": persistence, "hybrid": hybrid}
+    if problem.history.ensemble:
+        chain[OUTLOOK] = problem.outlook_anomalies(origins) + LASTING_WEATHER * plain
+    return chain
 
 
 def _situation(problem: Problem, origins: range, forecast: np.ndarray) -> tuple[Situation, np.ndarray]:

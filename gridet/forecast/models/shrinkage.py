@@ -5,7 +5,7 @@ from scipy.special import expit
 
 # The log odds against each, before any evidence. The hybrid and the plain ridge differ little,
 # so trusting the hybrid wrongly costs little.
-DOUBTS = {"ridge": 0.5, "persistence": 4.0, "hybrid": 1.0}
+DOUBTS = {"ridge": 0.5, "persistence": 4.0, "hybrid": 1.0, "outlook": 0.0}
 
 
 def blend_weights(forecasts: dict[str, np.ndarray], truth: np.ndarray, spell: int) -> dict[str, np.ndarray]:
@@ -18,14 +18,14 @@ def blend_weights(forecasts: dict[str, np.ndarray], truth: np.ndarray, spell: in
     blend = np.zeros_like(truth)
     starts = np.arange(0, len(truth), spell)
     weights: dict[str, np.ndarray] = {}
-    for name, doubt in DOUBTS.items():
-        change, error = known * (forecasts[name] - blend), np.nan_to_num(truth - blend)
+    for name, forecast in forecasts.items():
+        change, error = known * (forecast - blend), np.nan_to_num(truth - blend)
         sizes, gains = (np.add.reduceat((change * other).sum(1), starts) for other in (change, error))
         size = np.maximum(sizes.sum(0), 1e-12)
         # Errors follow the change with a slope of 1 if the new forecast is right, and 0 if the old one is.
         slope = gains.sum(0) / size
         variance = ((gains - slope * sizes) ** 2).sum(0) / size**2
-        weight = expit((slope - 0.5) / np.maximum(variance, 1e-12) - doubt).round(3)
+        weight = expit((slope - 0.5) / np.maximum(variance, 1e-12) - DOUBTS[name]).round(3)
         weights = {other: earlier * (1 - weight) for other, earlier in weights.items()} | {name: weight}
         blend = blend + weight * change
     return weights

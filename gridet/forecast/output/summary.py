@@ -1,8 +1,10 @@
 """What the command prints."""
 
 import pandas as pd
+import xarray as xr
 
 from gridet.forecast.models.model import HINDCAST
+from gridet.forecast.output.season import season_sentences
 from gridet.forecast.output.tables import ForecastTables
 from gridet.timesteps import period_labels
 
@@ -18,13 +20,22 @@ def summarise(result: ForecastTables) -> list[str]:
         )
         first, last = period_labels(dates[[dates.argmin(), dates.argmax()]], result.step)
         lines.append(f"Forecast {result.variable} from {first} to {last}, with {result.level:.0%} intervals.")
+    if isinstance(result.forecast, xr.Dataset) and "chance_low" in result.forecast:
+        lines += season_sentences(result.forecast, result.variable)
+    if result.weights is not None and "outlook" in result.weights:
+        weights = result.weights["outlook"]
+        lines.append(
+            f"In the default model the run's outlook has a weight of {weights.iloc[0]:.2f} at lead 1"
+            + (f", and {weights.mean():.2f} over all leads" if len(weights) > 1 else "")
+            + ". For the chance of a low or high season, give --model outlook."
+        )
     if result.weights is not None:
         weights = result.weights.groupby("lead")["hybrid"].mean()
         lines.append(
             f"In the default model the EMD hybrid kept a weight of {weights.iloc[0]:.2f} "
             f"at lead {weights.index[0]}"
             + (f", and {weights.mean():.2f} over all leads" if len(weights) > 1 else "")
-            + ". The rest went to simpler forecasts: see weights.csv."
+            + ". The rest went to other forecasts: see weights.csv."
         )
     return lines
 

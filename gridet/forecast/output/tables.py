@@ -10,6 +10,7 @@ from gridet.forecast.models.model import HINDCAST, Model
 from gridet.forecast.series.problem import Problem
 from gridet.timesteps import Step
 
+WEIGHED = ("hybrid", "ridge", "persistence", "outlook")
 SHOWN_LEADS = {"day": (0, 1, 5, 7, 10), "month": (0, 1, 3, 6, 12)}
 
 
@@ -57,10 +58,9 @@ def weight_rows(model: Model, problem: Problem) -> pd.DataFrame:
     """What the default model gives to each of its parts. Other models have no rows."""
     if not model.weights:
         return pd.DataFrame()
-    parts = {name: model.weights[name] for name in ("hybrid", "ridge", "persistence")}
-    return pd.DataFrame(
-        {"lead": problem.leads, **parts, "climatology": np.round(1 - sum(parts.values()), 9) + 0}
-    )
+    parts = {name: model.weights[name] for name in WEIGHED if name in model.weights}
+    rest = np.round(1 - np.sum(list(parts.values()), axis=0), 9) + 0
+    return pd.DataFrame({"lead": np.asarray(problem.leads), **parts, "climatology": rest})
 
 
 def search_rows(model: Model) -> pd.DataFrame:

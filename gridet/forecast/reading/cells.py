@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -20,6 +20,8 @@ from gridet.analysis.completeness import (
 from gridet.analysis.periods import find_filled, leave_out_filled
 from gridet.errors import InputError
 from gridet.forecast.learners.predictors import evenly
+from gridet.forecast.outlook.ensemble import Ensemble
+from gridet.forecast.outlook.run_model import RunModel
 from gridet.forecast.series.history import (
     GAP_TREATMENT,
     TIMESCALES,
@@ -60,11 +62,13 @@ class TileLayout:
     covariates: tuple[str, ...]
     scale: int | None
     most_filled: float
+    run: RunModel | None = None
 
-    def history(self, values: np.ndarray, *weather: np.ndarray) -> History:
-        values, *others = (
-            np.where(np.abs(part) < NO_VALUE, part, np.nan).astype(float) for part in (values, *weather)
-        )
+    def history(self, *parts: np.ndarray) -> History:
+        """From some cells of each of `Cells.stacks`, as (time or layer, cell)."""
+        known = [np.where(np.abs(part) < NO_VALUE, part, np.nan) for part in parts]
+        ensemble = partial(Ensemble, self.run, self.run.places(known.pop())) if self.run else None
+        values, *others = (part.astype(float) for part in known)
         covariates = covariate_values(dict(zip(self.covariates, others, strict=True)), values.shape)
         return History(
             self.variable,
@@ -74,6 +78,7 @@ class TileLayout:
             covariates,
             scale=self.scale,
             most_filled=self.most_filled,
+            ensemble=ensemble,
         )
 
 
@@ -81,6 +86,7 @@ class TileLayout:
 class Cells:
     """`stacks` holds the series and then its covariates, on an even time axis that ends at the origin.
 
+    With a run behind them, the layers that its model needs come last.
     `current` (y, x) marks the cells that have a value at the origin.
     """
 
@@ -144,6 +150,13 @@ class Cells:
         name = variable if scale and variable else str(stack.name or variable or "value")
         layout = TileLayout(name, TIMESCALES[step], times, covariates, scale, most_filled)
         return cls(layout, stacks, current, notes)
+
+    def with_run(self, model: RunModel, layers: xr.DataArray) -> "Cells":
+        """These cells with their run's model and its (layer, y, x), so that they have an outlook."""
+        series = self.stacks[0]
+        layers = layers.sel(y=series["y"].values, x=series["x"].values)
+        layers = layers.chunk(layer=-1, y=series.chunksizes["y"], x=series.chunksizes["x"])
+        return replace(self, layout=replace(self.layout, run=model), stacks=[*self.stacks, layers])
 
     def sample(self, cut: int, backtest: bool, notes: list[str]) -> tuple[History, np.ndarray]:
         """Cells spread over the map, and a map of those with enough past to forecast. Adds to `notes`."""

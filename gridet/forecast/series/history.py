@@ -1,6 +1,7 @@
 """What is forecast: series on an even time axis, and what suits days and months."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ import pandas as pd
 
 from gridet.analysis.periods import MOST_FILLED
 from gridet.errors import InputError
+from gridet.forecast.outlook.ensemble import Ensemble
 from gridet.timesteps import Step
 
 FEWEST_INDEX_YEARS = 10
@@ -52,6 +54,7 @@ class History:
     hargreaves: np.ndarray | None = None  # the baseline of same-day estimates
     scale: int | None = None  # if set, `values` is rain, and its SPI over so many months is what is forecast
     most_filled: float = MOST_FILLED  # the share of an SPI's window that gaps may take
+    ensemble: Callable[[int], Ensemble] | None = None  # for a run: its outlook, given so many months
 
     def dates(self, beyond: int) -> pd.DatetimeIndex:
         """The time axis, continued for `beyond` steps."""

@@ -10,8 +10,12 @@ from functools import cached_property
 import numpy as np
 
 from gridet.compiled import kernel
+from gridet.forecast.outlook.ensemble import Ensemble
+from gridet.forecast.outlook.run_model import DEPTHS
+from gridet.forecast.outlook.weather import WeatherForecast
 from gridet.forecast.series.history import MONTH, History, shortest_past
 from gridet.forecast.series.seasons import seasonal_course, standardise
+from gridet.physics.years import mean_of_known
 from gridet.variables import VARIABLES
 
 WILDEST = 10.0  # spreads; a fault in the data should not throw forecasts further than this
@@ -41,6 +45,27 @@ class Problem:
         flat = self.history.weather.reshape(shape[0], -1)
         mean, spread = seasonal_course(flat[: self.cut], self.history.times, self.step)
         return _fade_over_gaps(standardise(flat, mean, spread), self.cut)[0].reshape(shape)
+
+    @cached_property
+    def ensemble(self) -> Ensemble:
+        assert self.history.ensemble is not None
+        return self.history.ensemble(self.cut)
+
+    def outlook(self, origins: range, weather: WeatherForecast | None = None) -> np.ndarray:
+        """The members (member, origin, place, lead) of the run's outlook."""
+        return self.ensemble.members(origins, len(self.leads), weather)[
+            :, DEPTHS.index(self.history.variable)
+        ]
+
+    @cached_property
+    def outlook_bias(self) -> np.ndarray:
+        """By how much the outlook's model exceeds the series in the mean year, as (date, place)."""
+        usual = self.ensemble.usual(np.isfinite(self.series[: self.cut]))
+        return usual[self.dates.month - 1, DEPTHS.index(self.history.variable)] - self.mean
+
+    def outlook_anomalies(self, origins: range) -> np.ndarray:
+        expected = mean_of_known(self.outlook(origins)) - self.ahead(self.outlook_bias, origins)
+        return np.nan_to_num(standardise(expected, *self.climatology(origins))).clip(-WILDEST, WILDEST)
 
     @cached_property
     def limits(self) -> tuple[np.ndarray | float, np.ndarray | float]:

@@ -54,10 +54,10 @@ class MonthlyMeans:
                 sums[step] += np.nansum(part, axis=0) / count
                 shares[step] += (~np.isnan(part)).sum(axis=0) / count
 
-    def finished(self) -> dict[str, Any]:
+    def finished(self, least_days: float) -> dict[str, Any]:
         for sums, shares in self._sums.values():
             for part in batches(len(self._months), int(np.prod(self._shape))):
-                sums[part] = sums[part] / np.where(shares[part] >= LEAST_DAYS, shares[part], np.nan)
+                sums[part] = sums[part] / np.where(shares[part] >= least_days, shares[part], np.nan)
         return {name: sums for name, (sums, _) in self._sums.items()}
 
 
@@ -68,6 +68,7 @@ def monthly_means(
     months: pd.DatetimeIndex,
     shape: tuple[int, int],
     days: DailyMaps | None = None,
+    least_days: float = LEAST_DAYS,
 ) -> dict[str, Any]:
     """(month, y, x) means by name. Hours of temperature also give `tmax` and `tmin`.
 
@@ -94,7 +95,16 @@ def monthly_means(
         reductions = {known_as: np.mean} | ({"tmax": np.max, "tmin": np.min} if name == "tmean" else {})
         for key, reduction in reductions.items():
             means.add(key, periods[whole], np.stack([reduction(day, axis=0) for day in hours])[whole])
-    return means.finished()
+    return means.finished(least_days)
+
+
+def whole_days(series: Series) -> pd.DatetimeIndex:
+    """The days that `series` has enough steps of."""
+    periods, counts = np.unique(series.periods, return_counts=True)
+    if not series.monthly:
+        return pd.DatetimeIndex(periods[counts * series.step_days >= LEAST_STEPS])
+    days = np.arange(periods[0], periods[-1] + 1, dtype="datetime64[D]")
+    return pd.DatetimeIndex(days[np.isin(days.astype(periods.dtype), periods)])
 
 
 def _possible(series: Series, steps: slice, reader: Reader) -> np.ndarray:

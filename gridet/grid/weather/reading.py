@@ -21,7 +21,7 @@ from gridet.grid.rasters.source import Source
 from gridet.grid.rasters.view import Bounds, View
 from gridet.grid.settings import RasterSettings
 from gridet.grid.weather.days import DailyMaps
-from gridet.grid.weather.months import monthly_means
+from gridet.grid.weather.months import LEAST_DAYS, monthly_means, whole_days
 from gridet.grid.weather.names import MONTHLY_RECORDS, identify, wind_height
 from gridet.grid.weather.series import Series, unit_change
 from gridet.grid.weather.settings import WeatherGridSettings
@@ -48,11 +48,16 @@ class WeatherMaps:
     months: pd.DatetimeIndex
     means: dict[str, Any]
     heights: np.ndarray | None
+    covered: pd.DatetimeIndex  # the days that have temperature
     daily: DailyMaps | None = None
 
 
 def read_weather(
-    rasters: Rasters, within: Bounds, settings: WeatherGridSettings | None = None, daily: bool = False
+    rasters: Rasters,
+    within: Bounds,
+    settings: WeatherGridSettings | None = None,
+    daily: bool = False,
+    whole_months: bool = True,
 ) -> WeatherMaps:
     """Monthly weather from hourly, daily or monthly NetCDF or Zarr, split over files in any way.
 
@@ -61,6 +66,7 @@ def read_weather(
         within: West, south, east and north, in degrees. Nothing beyond is read.
         settings: Names and units in place of the files' own.
         daily: Whether to keep the days too, of the quantities that have them.
+        whole_months: If False, a few days stand for their month, which is otherwise NaN.
     """
     settings = settings or WeatherGridSettings()
     with tempfile.TemporaryDirectory() as scratch:
@@ -71,12 +77,13 @@ def read_weather(
         window = _Window(temperature.sources[0], within)
         months, north = _shared_months(series), series.pop("wind_north", None)
         means: dict[str, Any] = {}
+        least = LEAST_DAYS if whole_months else 0.01
         kept = DailyMaps.over(months) if daily else None
         for name, one in series.items():
             pair = north if name == "wind_east" else None
             own = kept and DailyMaps(kept.days)
             # Extremes that the files give outrank those of their hours.
-            means = monthly_means(one, pair, window.read, months, window.geometry.shape, own) | means
+            means = monthly_means(one, pair, window.read, months, window.geometry.shape, own, least) | means
             kept = kept and own and DailyMaps(kept.days, own.means | kept.means)
         heights = None
         if static is not None:
@@ -90,7 +97,9 @@ def read_weather(
             means["wind"][part] = fao56.wind_at_2m(
                 means["wind"][part], wind_height(wind.sources[0].variable, settings)
             )
-    return WeatherMaps(describe(temperature.sources), window.geometry, months, means, heights, kept)
+    return WeatherMaps(
+        describe(temperature.sources), window.geometry, months, means, heights, whole_days(temperature), kept
+    )
 
 
 class _Window:

@@ -43,7 +43,7 @@ def read_weather_maps(config: Config, grid: Grid, lon: np.ndarray, lat: np.ndarr
 
 
 def complete(
-    maps: WeatherMaps, grid: Grid, elevation: xr.DataArray, config: Config
+    maps: WeatherMaps, grid: Grid, elevation: xr.DataArray, config: Config, estimate: bool = True
 ) -> tuple[WeatherGrid, dict[str, str]]:
     """The maps as a source of weather, and a sentence for each variable that had to be estimated."""
     means, geometry, months = maps.means, maps.geometry, maps.months
@@ -51,7 +51,9 @@ def complete(
     for name, values in means.items():
         whole &= _fill_holes(values, f"{maps.name}: its {name}", geometry, grid)
     heights = _pixel_heights(maps, grid, elevation)
-    said = _derive(means, geometry, months, heights) | _estimate(means, geometry, months, heights, config)
+    said = _derive(means, geometry, months, heights)
+    if estimate:
+        said |= _estimate(means, geometry, months, heights, config)
     steps = np.flatnonzero(whole)
     steps = np.arange(steps[0], steps[-1] + 1) if len(steps) else steps
     return WeatherGrid(months[steps], geometry, means, heights, steps, config.map.height_aware), said

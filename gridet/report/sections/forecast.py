@@ -7,6 +7,7 @@ import xarray as xr
 
 from gridet.analysis.periods import regional_mean
 from gridet.forecast.models.model import HINDCAST
+from gridet.forecast.output.season import season_sentences
 from gridet.output.tables import read_csv
 from gridet.report.parts import Columns, Figure, Section, Table, figures
 from gridet.report.wording import month, number, percent, rough, variable
@@ -15,7 +16,7 @@ from gridet.report.wording import month, number, percent, rough, variable
 USEFUL_SKILL = 0.05
 SHOWN_LEADS = (0, 1, 3, 6, 10, 12)
 MAIN_FIGURES = {
-    "forecast": "The forecast. It follows from the record's own past, with no weather forecast in it.",
+    "forecast": "The forecast. Beyond any weather forecast that was given, it follows from the past alone.",
     "leads": (
         "The backtest at each lead. Where skill reaches zero, the forecast is no better than the usual "
         "season."
@@ -66,6 +67,9 @@ def _region_forecast(path: Path) -> tuple[str, Table]:
         )
         name, level = variable(stored.attrs["title"].removeprefix("Forecast of ")), stored.attrs["level"]
         unit = maps["forecast"].attrs.get("units", "1")
+        outlook = [stored.attrs["weather"]] if "weather" in stored.attrs else []
+        if "chance_low" in stored:
+            outlook += season_sentences(stored, "extra_water" if "et" in stored else "et")
     times = pd.DatetimeIndex(means.index)
     means["date"] = times.strftime("%Y-%m" if times.is_month_start.all() else "%Y-%m-%d")
     ends = dict.fromkeys(means["date"].iloc[[0, -1]])
@@ -83,7 +87,8 @@ def _region_forecast(path: Path) -> tuple[str, Table]:
         f"The region's mean{'' if unit == '1' else f' in {unit}'}, with the mean {level:.0%} interval of "
         "one cell."
     )
-    return f"For {span}, the region's {name} is forecast at {amount}.", Table.of(means, caption, columns)
+    sentences = [f"For {span}, the region's {name} is forecast at {amount}.", *outlook]
+    return " ".join(sentences), Table.of(means, caption, columns)
 
 
 def _skill(scores: pd.DataFrame) -> str:
