@@ -13,6 +13,7 @@ from gridet import InputError, __version__
 
 COMMANDS = (
     "simulate",
+    "update",
     "stations",
     "init",
     "check",

@@ -17,6 +17,7 @@ from . import scenario as scenario
 from . import sources as sources
 from . import stations as stations
 from . import tables as tables
+from . import update as update
 from . import validation as validation
 from . import variables as variables
 from .errors import InputError as InputError

@@ -195,6 +195,12 @@ class Config(Settings):
         """One of `INPUT_KEYS` as it was given: paths, or an object."""
         return self._objects[key] if key in self._objects else getattr(self, key)
 
+    def with_input(self, key: str, source: Any) -> Self:
+        """These settings, reading one of `INPUT_KEYS` from other paths or an object."""
+        config = self.model_copy(update={key: getattr(self, key) or Path(f"<{key}>")})
+        config._objects = {**self._objects, key: source}
+        return config
+
     @property
     def grows_forest(self) -> bool:
         """Whether these settings ask for another forest than the bundled one."""

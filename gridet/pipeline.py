@@ -76,6 +76,7 @@ def make_run(config: Config, out: Path, resume: bool = False) -> Run:
     with execution(config.workers):
         inputs = Inputs.read(config)
         record, sources = provenance(inputs), [path for _, path in input_files(inputs)]
+        record["folders"] = {"work": str(Path.cwd()), "run": str(Path(out).resolve())}
         with publish(out, "simulate", (config.maps_file("et"), *RUN_FILES), inputs=sources) as stage:
             checkpoints = Checkpoints.open(out, fingerprint(record), resume)
             write_run(compute_run(inputs, record, checkpoints), stage)
@@ -126,6 +127,7 @@ def compute_run(inputs: Inputs, record: dict[str, Any], checkpoints: Checkpoints
         boundary=inputs.boundary,
         stations=in_years(stations, config.years),
         changes=in_years(inputs.weather.prepared.changes, config.years),
+        readings=inputs.weather.stations,
         baseline=baseline,
         cell_baseline=cell_baseline,
         forest=forest,

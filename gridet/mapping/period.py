@@ -16,16 +16,22 @@ SHORT_BASELINE = 10
 
 @dataclass(frozen=True)
 class Period:
-    """`record` is every month that the model steps through. `None` stands for all of its years."""
+    """`record` is every month that the model steps through. `None` stands for all of its years.
+
+    An update maps only the months from `since`.
+    """
 
     record: pd.DatetimeIndex
     years: Years | None = None
     baseline: Years | None = None
+    since: pd.Timestamp | None = None
 
     @property
     def mapped(self) -> slice:
         """The steps of the record that the output holds."""
-        steps = np.flatnonzero(within(self.record, self.years))
+        steps = np.flatnonzero(
+            within(self.record, self.years) & (self.record >= (self.since or self.record[0]))
+        )
         return slice(int(steps[0]), int(steps[-1]) + 1)
 
     @property

@@ -1,11 +1,13 @@
 """CF NetCDF and Zarr that GDAL places correctly."""
 
 import json
+import shutil
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import netCDF4
 import numpy as np
@@ -19,6 +21,7 @@ from gridet.version import __version__
 
 FORMAT_VERSION = 1
 TIME_CHUNK = 24
+COPIED_SIDE = 64
 
 _STORAGE_ATTRIBUTES = {"_FillValue", "missing_value", "scale_factor", "add_offset", "coordinates", "bounds"}
 _AXES = {
@@ -28,11 +31,13 @@ _AXES = {
 }
 
 
-def write_netcdf(dataset: xr.Dataset, path: Path | str, compress: bool = False) -> Path:
+def write_netcdf(
+    dataset: xr.Dataset, path: Path | str, compress: bool = False, growing: bool = False
+) -> Path:
     """Write `dataset` as a CF file, or as a Zarr store if `path` ends in .zarr. Returns the path.
 
     Lazy maps are streamed, and chunks outside the region take no room. `compress` more than halves a run's
-    maps, at five times the time.
+    maps, at five times the time. A `growing` file is one that `extend_netcdf` can add to.
     """
     path, dataset = Path(path), _as_cf(dataset)
     if path.suffix == ".zarr":
@@ -44,19 +49,69 @@ def write_netcdf(dataset: xr.Dataset, path: Path | str, compress: bool = False) 
         if array.dims[-2:] == ("y", "x") and array.dtype.kind in "fiu"
     ]
     dataset.update(dataset.drop_vars(maps).compute())
-    # Small chunks follow the region's outline, and serve maps and time series alike.
-    side = 16 if dataset.sizes.get("y", 0) * dataset.sizes.get("x", 0) <= 256**2 else 32
+    side = _chunk_side(dataset)
     for name in maps:
         variable = dataset.variables[name]
         chunks = np.minimum(variable.shape, (TIME_CHUNK,) * (variable.ndim - 2) + (side, side))
         variable.encoding |= {"chunksizes": tuple(chunks), "zlib": compress, "complevel": int(compress)}
+    with _disk_errors():
+        _write_file(dataset, path, _MapWriter(maps, side), ["time"] * growing)
+    return path
+
+
+def extend_netcdf(source: Path, later: xr.Dataset, path: Path) -> None:
+    """Write the maps of `source` to `path`, with those of `later` from its first time on.
+
+    The earlier times are copied as bytes, unless `source` is a Zarr store, cannot grow, or lacks one of the
+    layers. Such a layer is missing at the earlier times.
+    """
+    later = later[[name for name, layer in later.items() if "time" in layer.dims]]
+    engine = "zarr" if source.is_dir() else "netcdf4"
+    with xr.open_dataset(source, engine=engine, decode_coords="all", cache=False) as stored:
+        start = int(stored.indexes["time"].searchsorted(later.indexes["time"][0]))
+        count = stored.sizes["time"]
+        if "time" not in stored.encoding.get("unlimited_dims", ()) or set(later) - set(stored):
+            tiles = {"time": -1, "y": COPIED_SIDE, "x": COPIED_SIDE}
+            parts = [stored.isel(time=slice(start)), later.assign_coords(stored.drop_dims("time").coords)]
+            whole = xr.concat(
+                [part.chunk(tiles) for part in parts], "time", "minimal", coords="minimal", compat="override"
+            )
+            write_netcdf(whole.chunk(tiles), path, growing=True)
+            return
+    shutil.copyfile(source, path)
+    with _disk_errors(), _opened(path, "r+") as file:
+        with NETCDF4_PYTHON_LOCK:
+            file.set_auto_maskandscale(False)
+            file["time"][start:] = later["time"].values.astype("datetime64[D]").astype(float)
+            targets = [file[name] for name in later]
+        writers = [partial(_write_later, target, _chunk_side(later), start, count) for target in targets]
+        stream([layer.data for layer in later.values()], writers)
+
+
+def _write_later(target: Any, side: int, start: int, count: int, region: Region, block: np.ndarray) -> None:
+    """Into a file that held `count` times. A value that is now missing must go too."""
+    region = (slice(start + region[0].start, start + region[0].stop), *region[1:])
+    used = block
+    if region[0].start < count:
+        with NETCDF4_PYTHON_LOCK:
+            held = target[(slice(region[0].start, min(region[0].stop, count)), *region[1:])]
+        used = np.concatenate([held, block])
+    _write_block(target, side, region, block, used)
+
+
+def _chunk_side(dataset: xr.Dataset) -> int:
+    """Small chunks follow the region's outline, and serve maps and time series alike."""
+    return 16 if dataset.sizes.get("y", 0) * dataset.sizes.get("x", 0) <= 256**2 else 32
+
+
+@contextmanager
+def _disk_errors() -> Iterator[None]:
     try:
-        _write_file(dataset, path, _MapWriter(maps, side))
+        yield
     except RuntimeError as error:
         if not str(error).startswith("NetCDF"):
             raise
         raise OSError(f"{error}; the disk may be full") from error
-    return path
 
 
 @dataclass
@@ -80,16 +135,23 @@ class _MapWriter:
             target[...] = source
 
 
-def _write_file(dataset: xr.Dataset, path: Path, writer: _MapWriter) -> None:
-    # xarray's readers hold this lock too. It is never held while a block is computed.
-    with NETCDF4_PYTHON_LOCK:
-        file = netCDF4.Dataset(path, "w")
-    try:
+def _write_file(dataset: xr.Dataset, path: Path, writer: _MapWriter, growing: list[str]) -> None:
+    with _opened(path, "w") as file:
         with NETCDF4_PYTHON_LOCK:
-            dataset.dump_to_store(xr.backends.NetCDF4DataStore(file, mode="w", lock=False), writer=writer)
+            store = xr.backends.NetCDF4DataStore(file, mode="w", lock=False)
+            dataset.dump_to_store(store, writer=writer, unlimited_dims=growing)
             for name in writer.maps:
                 file[name].set_var_chunk_cache(size=2**22)
         stream(writer.arrays, writer.writers)
+
+
+@contextmanager
+def _opened(path: Path, mode: Literal["w", "r+"]) -> Iterator[netCDF4.Dataset]:
+    # xarray's readers hold this lock too. It is never held while a block is computed.
+    with NETCDF4_PYTHON_LOCK:
+        file = netCDF4.Dataset(path, mode)
+    try:
+        yield file
     finally:
         with NETCDF4_PYTHON_LOCK:
             file.close()
@@ -165,9 +227,11 @@ def _plain(attributes: Mapping[Any, Any]) -> dict[str, Any]:
     return plain
 
 
-def _write_block(target: Any, side: int, region: Region, block: np.ndarray) -> None:
+def _write_block(
+    target: Any, side: int, region: Region, block: np.ndarray, used: np.ndarray | None = None
+) -> None:
     top, left = region[-2].start, region[-1].start
-    for rows, columns in _occupied(block, side, top):
+    for rows, columns in _occupied(block if used is None else used, side, top):
         place = (slice(top + rows.start, top + rows.stop), slice(left + columns.start, left + columns.stop))
         values = np.ascontiguousarray(block[..., rows, columns])
         with NETCDF4_PYTHON_LOCK:

@@ -9,10 +9,35 @@ YEAR = 12
 Years = tuple[int, int]
 
 
+class _EndingEarly(tuple[int, int]):
+    last_month: int
+
+
+def years_between(first: pd.Timestamp, last: pd.Timestamp) -> Years:
+    """The years from that of `first`, as a span that ends with the month of `last`.
+
+    >>> span = years_between(pd.Timestamp("1991-01"), pd.Timestamp("2020-06"))
+    >>> span, within(pd.DatetimeIndex(["2020-06-30", "2020-07-01"]), span).tolist()
+    ((1991, 2020), [True, False])
+    """
+    span = _EndingEarly((first.year, last.year))
+    span.last_month = last.month
+    return span
+
+
+def after(times: pd.DatetimeIndex, span: Years | None) -> np.ndarray:
+    """Whether each of `times` is later than `span`."""
+    if span is None:
+        return np.zeros(len(times), bool)
+    months = span.last_month if isinstance(span, _EndingEarly) else YEAR
+    return times.to_numpy().astype("datetime64[M]") >= np.datetime64(span[1] - 1970, "Y") + np.timedelta64(
+        months, "M"
+    )
+
+
 def within(times: pd.DatetimeIndex, span: Years | None) -> np.ndarray:
     """Whether each of `times` falls in `span`. No span means all years."""
-    first, last = span or (0, 9999)
-    return np.asarray((times.year >= first) & (times.year <= last))
+    return np.asarray(times.year >= (span[0] if span else 0)) & ~after(times, span)
 
 
 def baseline_months(known: np.ndarray, months: pd.DatetimeIndex, baseline: Years | None) -> np.ndarray:
@@ -38,9 +63,9 @@ def mean_year(values: np.ndarray, months: pd.DatetimeIndex, chosen: np.ndarray) 
 def by_year(values: np.ndarray, months: pd.DatetimeIndex) -> np.ndarray:
     """As (year, 12, place), with NaN before the first month and after the last."""
     before = months[0].month - 1
-    after = -(before + len(values)) % YEAR
-    if before or after:
-        values = np.pad(values, ((before, after), (0, 0)), constant_values=np.nan)
+    behind = -(before + len(values)) % YEAR
+    if before or behind:
+        values = np.pad(values, ((before, behind), (0, 0)), constant_values=np.nan)
     return values.reshape(len(values) // YEAR, YEAR, values.shape[1])
 
 

@@ -17,6 +17,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -43,12 +44,17 @@ InputPaths = Iterable[Path | str | None]
 
 @contextmanager
 def publish(
-    folder: Path | str, command: str, expected: Iterable[str] = (), inputs: InputPaths = ()
+    folder: Path | str,
+    command: str,
+    expected: Iterable[str] = (),
+    inputs: InputPaths = (),
+    amend: bool = False,
 ) -> Iterator[Path]:
     """Yield an empty folder to write into; on success its files replace what `command` wrote before.
 
     `expected` names files that will be written, so that a clash is refused before the work starts.
     `inputs` are the files, folders and globs that the command reads; None among them is skipped.
+    With `amend`, earlier files that are not written again stay, and only a new run.json renews the time.
     """
     folder, expected, sources = Path(folder), list(expected), _input_files(inputs)
     stage = folder.absolute() / HIDDEN / "stage"  # workers of a cluster start in other folders
@@ -57,6 +63,7 @@ def publish(
         stage.parent.mkdir(parents=True, exist_ok=True)
         with _lock(folder):
             _finish_moves(folder)
+            upgrade_ledger(folder)
             _refuse_inputs((folder / name for name in expected + published_files(folder, command)), sources)
             _refuse_foreign(folder, command, expected)
             _remove(stage)
@@ -73,6 +80,11 @@ def publish(
                 _remove(stage)
                 raise
             entry = {"command": command, "files": names, "checksums": checksums, "time": time.time()}
+            if amend and not names:
+                _remove(stage)
+                return
+            if amend:
+                entry = _amended(read_ledger(folder).get(command), entry)
             write_json(folder / HIDDEN / "journal.json", entry)
             _finish_moves(folder)
     except OSError as error:
@@ -135,6 +147,16 @@ def published_files(folder: Path, command: str) -> list[str]:
     return read_ledger(folder).get(command, {}).get("files", [])
 
 
+def _amended(earlier: dict[str, Any] | None, entry: dict[str, Any]) -> dict[str, Any]:
+    if earlier is None:
+        return entry
+    return entry | {
+        "files": _in_order({*earlier["files"], *entry["files"]}),
+        "checksums": earlier["checksums"] | entry["checksums"],
+        "time": entry["time"] if FINISH_MARK in entry["files"] else earlier["time"],
+    }
+
+
 def _cannot_write(path: Path, error: OSError) -> InputError:
     return InputError(
         f"Could not finish writing {path}: {error}. Earlier results are unchanged. "
@@ -169,6 +191,10 @@ def _staged_names(stage: Path) -> list[str]:
         stores = [name for name in folders if name.endswith(".zarr")]
         folders[:] = set(folders) - set(stores)
         names += [(Path(parent) / name).relative_to(stage).as_posix() for name in files + stores]
+    return _in_order(names)
+
+
+def _in_order(names: Iterable[str]) -> list[str]:
     return sorted(names, key=lambda name: (name == FINISH_MARK, name))
 
 

@@ -33,6 +33,10 @@ class Overview:
 
     @classmethod
     def of(cls, run: Run) -> Self:
+        if (stored := run.means) is not None:
+            table = pd.DataFrame({name: stored[f"region_{name}"].to_series() for name in (*LAYERS, "filled")})
+            area = cell_areas(stored["et"]).where(stored["filled_count"] > 0).sum()
+            return cls(table.rename_axis("time").astype(float).fillna({"filled": 0}), float(area / 1e6))
         maps = run.dataset
         areas = np.where(maps["et"].notnull().any("time"), cell_areas(maps["elevation"]), 0)
         names = [*LAYERS, "filled"]  # older runs lack the last

@@ -61,13 +61,16 @@ def report_run(run: RunLike, out: Path | str | None = None) -> list[Analysis]:
     return analyses
 
 
-def write_report(run: Run, folder: Path) -> list[Analysis]:
+def write_report(run: Run, folder: Path, replaced: Path | None = None) -> list[Analysis]:
     """Write report.html and project.qgs into `folder`, and return the state of each analysis.
 
-    The project finds its layers once it lies in the run folder.
+    The project finds its layers once it lies in the run folder. The analyses of a run folder that is about
+    to be `replaced` are stale.
     """
     analyses, sections = [], {}
-    for analysis in find_analyses(run.folder):
+    for analysis in find_analyses(replaced or run.folder):
+        if replaced and analysis.state == "current":
+            analysis = Analysis(analysis.name, "stale")
         if analysis.state == "current":
             try:
                 sections[analysis] = SECTIONS[analysis.name](run.folder / analysis.name)

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from gridet.physics.years import Years
+from gridet.physics.years import Years, after
 from gridet.tables.dates import DATE_TYPES
 from gridet.variables import PLACE
 
@@ -43,7 +43,7 @@ class Panel:
     def places(self, baseline: Years | None = None) -> dict[str, np.ndarray]:
         """Where each station stands at the end of the baseline or, if it opened later, at its opening."""
         places = self.table[list(PLACE)]
-        late = self.table["date"].dt.year.to_numpy() > (baseline[1] if baseline else np.inf)
+        late = after(self.times, baseline)[self.steps]
         last = places.mask(late[:, None] & np.ones(3, bool)).groupby(self.stations).last()
         last = last.fillna(places.groupby(self.stations).first())
         return {name: last[name].to_numpy(float) for name in PLACE}

@@ -11,6 +11,7 @@ import pandas as pd
 from gridet.errors import InputError
 from gridet.parallel import thread_map
 from gridet.physics import fao56
+from gridet.physics.years import after
 from gridet.stations.changes import ChangeLog
 from gridet.tables.dates import DATE_TYPES
 from gridet.tables.reading import Readings
@@ -102,7 +103,7 @@ class Records:
     def _ticks(self, years: Years | None) -> slice:
         if years is None:
             return slice(0, len(self.calendar))
-        return slice(*np.searchsorted(self.calendar.year, [years[0], years[1] + 1]).tolist())
+        return slice(int((self.calendar.year < years[0]).sum()), int((~after(self.calendar, years)).sum()))
 
     def _require_weather(self, years: Years | None, option: str) -> None:
         if not any(self.inside[rows].any() for rows in self.rows_of(self._ticks(years))):

@@ -86,6 +86,8 @@ def read_rows(
     notes: Counter[str] = Counter()
     cells = select_rows(cells, _dated_rows(sheet, cells, columns, list(types), notes))
     dates, step, minutes = _times(sheet, columns, clock, cells, settings)
+    if settings.monthly and minutes is None and len(dates) and dates.min() == dates.max():
+        dates, step = dates.astype("datetime64[M]").astype(dates.dtype), "month"
     if until is not None:
         early = dates <= until
         cells, dates, minutes = (

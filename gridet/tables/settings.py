@@ -4,7 +4,7 @@ import codecs
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, PrivateAttr, field_validator
 
 from gridet.settings import Settings, suggestion
 from gridet.tables.aliases import parse_heading
@@ -61,6 +61,19 @@ class TableSettings(Settings):
         default=[],
         description='Odd records that are real, such as ["precip", "1428:wind", "2331:place"].',
     )
+
+    # Whether rows that all bear one date are of its month. The rows themselves cannot show it.
+    _monthly: bool = PrivateAttr(False)
+
+    @property
+    def monthly(self) -> bool:
+        return self._monthly
+
+    def of_months(self) -> Self:
+        """These settings, for rows that go on from a monthly table."""
+        settings = self.model_copy()
+        settings._monthly = True
+        return settings
 
     def holding(self, variable: str | None) -> Self:
         """These settings, with the `variable` that a command asks for as that of a wide table."""

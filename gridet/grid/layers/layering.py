@@ -15,6 +15,7 @@ from gridet.grid.rasters.naming import MONTH_NAMES, calendar_months, extreme_in
 from gridet.grid.rasters.opening import describe
 from gridet.grid.rasters.source import Source
 from gridet.grid.rasters.timeline import Timeline, refuse_repeats
+from gridet.physics.years import within
 
 # MODIS starts in February, so a series may fall this short of a run at either end.
 SPARE_MONTHS = 2
@@ -113,7 +114,7 @@ def series(sources: Sequence[Source], period: RunPeriod, repeat: bool) -> Layeri
 def _reference_months(held: pd.DatetimeIndex, period: RunPeriod, repeat: bool) -> pd.DatetimeIndex:
     """The months of the baseline that a series holds; for a calendar month with none, all that it holds."""
     if period.baseline is not None:
-        chosen = (held.year >= period.baseline[0]) & (held.year <= period.baseline[1])
+        chosen = within(held, period.baseline)
     else:
         chosen = held.isin(period.months) | (repeat and not period.months.isin(held).all())
     return held[chosen | (held.month.isin(period.months.month) & ~held.month.isin(held[chosen].month))]

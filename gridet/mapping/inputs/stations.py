@@ -21,7 +21,7 @@ BLEND_MARGIN_KM = 200.0
 
 def read_near(config: Config, grid: Grid) -> Readings:
     """The readings of the stations that a map of `grid` draws on."""
-    readings = _near_region(_placed_readings(config), grid, config)
+    readings = near_region(_placed_readings(config), grid, config)
     if config.daily and readings.step != "day" and not config.gridded_weather:
         raise InputError(f"--daily needs daily rows, and {_named(config)} holds months. Leave out --daily.")
     return readings
@@ -100,7 +100,8 @@ def _placed_readings(config: Config) -> Readings:
     return read_stations(config.source("stations"), config.table)  # names the station that lacks a place
 
 
-def _near_region(readings: Readings, grid: Grid, config: Config) -> Readings:
+def near_region(readings: Readings, grid: Grid, config: Config) -> Readings:
+    """Without the stations that are too far from `grid`."""
     places = readings.table.groupby("station", observed=True)[["lon", "lat"]].last()
     apart, swapped = (
         nearest_cells(grid, *places[axes].to_numpy().T)[0] for axes in (["lon", "lat"], ["lat", "lon"])

@@ -59,7 +59,7 @@ class WeatherInputs:
         readings = read_near(config, grid) if config.stations else None
         if not config.gridded_weather:
             assert readings is not None
-            prepared = _prepared(readings, config)
+            prepared = prepared_rows(readings, config)
             period, trimmed = reporting_period(prepared.monthly, config)
             return cls(readings, prepared, period, [*readings.notes, *prepared.notes, *trimmed])
         places = (
@@ -81,7 +81,7 @@ class WeatherInputs:
                 _points(weather, grid), None, changes.astype({"date": "M8[s]"}), estimated, []
             )
             return cls(None, prepared, period, [], weather, grid_days=days)
-        prepared = replace(_prepared(readings, config), estimated=estimated)
+        prepared = replace(prepared_rows(readings, config), estimated=estimated)
         table = prepared.monthly
         usable = table["date"].isin(period.record) & (
             pixels_from_weather(on_land, maps.geometry, table.lon, table.lat) <= 1
@@ -175,7 +175,7 @@ def station_places(panel: Panel, config: Config) -> Places:
     return Places.of(lon, lat, elevation, rain_normal=normal)
 
 
-def _prepared(readings: Readings, config: Config) -> StationWeather:
+def prepared_rows(readings: Readings, config: Config) -> StationWeather:
     daily = config.daily and readings.step == "day"
     return prepare_weather(readings, config.weather, baseline=config.baseline, daily=daily)
 

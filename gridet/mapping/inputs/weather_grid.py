@@ -1,5 +1,6 @@
 """Gridded weather made whole: on land everywhere, with heights, and with what it lacks estimated."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from gridet.config import Config
 from gridet.disk import batches, spilling_zeros
 from gridet.errors import InputError
 from gridet.grid import Grid, read_weather
+from gridet.grid.bilinear import Bilinear
 from gridet.grid.geometry import Geometry
 from gridet.grid.weather.days import ARRAYS
 from gridet.grid.weather.reading import WeatherMaps
@@ -68,6 +70,49 @@ def complete_days(maps: WeatherMaps, grid: Grid) -> GridDays | None:
     for name, values in maps.daily.means.items():
         _fill_holes(values, f"{maps.name}: its {name}", maps.geometry, grid)
     return GridDays(maps.daily.days, maps.geometry, maps.daily.means)
+
+
+def extended(
+    earlier: WeatherGrid, maps: WeatherMaps, since: pd.Timestamp, grid: Grid, config: Config
+) -> tuple[WeatherGrid, WeatherGrid]:
+    """`earlier` with the whole months of `maps` from `since` on, and all of `maps` on the same pixels."""
+    geometry, heights = earlier.geometry, earlier.heights
+    pixels = Bilinear.to(maps.geometry, *(axis.ravel() for axis in geometry.lon_lat()))
+    whole, means = np.ones(len(maps.months), bool), {}
+    for name, values in maps.means.items():
+        whole &= _fill_holes(values, f"{maps.name}: its {name}", maps.geometry, grid)
+        means[name] = values
+        if not maps.geometry.matches(geometry):
+            means[name] = spilling_zeros((len(maps.months), *geometry.shape), ARRAYS)
+            for part in batches(len(maps.months), heights.size):
+                means[name][part] = pixels(pixels.window(values[part])).reshape(-1, *geometry.shape)
+    _derive(means, geometry, maps.months, heights)
+    steps = np.flatnonzero(whole)
+    given = replace(earlier, times=maps.months[steps], means=means, steps=steps)
+    if lacking := sorted(earlier.means.keys() - means.keys() - set(ESTIMATED)):
+        raise InputError(f"{maps.name} lacks {', '.join(lacking)}, which the run has. Give those files too.")
+    if given.times.empty or given.times[-1] < since:
+        return earlier, given
+
+    months = pd.date_range(earlier.times[0], max(earlier.times[-1], given.times[-1]), freq="MS")
+    taken = given.during(np.flatnonzero(given.times >= since))
+
+    def joined(name: str, later: WeatherGrid) -> Any:
+        values = spilling_zeros((len(months), *geometry.shape), ARRAYS)
+        for part in batches(len(months), heights.size):
+            values[part] = np.nan
+        for source in (earlier, later):
+            for part in batches(len(source.steps), heights.size):
+                values[months.get_indexer(source.times[part])] = np.asarray(
+                    source.means[name][source.steps[part]]
+                )
+        return values
+
+    means = {name: joined(name, taken) for name in earlier.means if name in means}
+    _estimate(means, geometry, months, heights, config)
+    estimated = replace(taken, means=means, steps=months.get_indexer(taken.times))
+    means |= {name: joined(name, estimated) for name in ESTIMATED if name not in given.means}
+    return replace(earlier, times=months, means=means, steps=np.arange(len(months))), given
 
 
 def pixels_from_weather(values: Any, geometry: Geometry, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:

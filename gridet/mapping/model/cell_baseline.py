@@ -20,6 +20,15 @@ def pack(climate: Climate, states: Sequence[State]) -> dict[str, xr.Variable]:
     arrays |= {f"climate_{name}": getattr(climate, name) for name in _OF_CLIMATE}
     for when, state in zip(("start", "end"), states, strict=False):
         arrays |= {f"{when}_{name}": values for name, values in state._asdict().items()}
+    return _layers(arrays)
+
+
+def pack_end(state: State) -> dict[str, xr.Variable]:
+    """All that an update changes."""
+    return _layers({f"end_{name}": values for name, values in state._asdict().items()})
+
+
+def _layers(arrays: Mapping[str, np.ndarray]) -> dict[str, xr.Variable]:
     return {
         name: xr.Variable(("recent", "month", "place")[-values.ndim :], values)
         for name, values in arrays.items()

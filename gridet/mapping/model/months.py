@@ -7,7 +7,7 @@ import xarray as xr
 
 from gridet.forest import Forest
 from gridet.mapping.model.baseline import Baseline
-from gridet.mapping.model.cell_baseline import pack
+from gridet.mapping.model.cell_baseline import pack, pack_end, unpack
 from gridet.mapping.model.familiarity import traits_of
 from gridet.mapping.model.features import Features, forest_et, part_of_map
 from gridet.mapping.model.uncertainty import half_width
@@ -26,12 +26,20 @@ class GridModel:
     layers: tuple[str, ...] = ()  # those of `Parts` that are asked for
 
     def step_months(self, forest: Forest, places: Places) -> dict[str, xr.Variable]:
-        """The layers of et.nc, and the places' own part of the baseline. `place` is the last axis of each."""
+        """The layers of et.nc, and the places' own part of the baseline. `place` is the last axis of each.
+
+        Places that bring a climate and a state go on from them, and give their months and last state alone.
+        """
         baseline, period = self.baseline, self.baseline.period
         steps = period.mapped
-        weather = baseline.weather.at(places)
+        weather, start = baseline.weather.at(places), unpack(places.land, "start")
         features = Features(
-            weather, self.settings, period.baseline, forest=forest, pauses=(steps.start, steps.stop)
+            weather,
+            self.settings,
+            period.baseline,
+            forest=forest,
+            pauses=(steps.start, steps.stop),
+            start=start,
         )
         et = forest_et(forest, features, steps)
         error = half_width(et, features, steps, baseline.gridding_factor)
@@ -44,6 +52,8 @@ class GridModel:
         if baseline.weather.has_reanalysis:
             monthly["reanalysis"] = features["reanalysis"][steps]
         layers = {name: xr.Variable(("time", "place"), values) for name, values in monthly.items()}
+        if start:
+            return layers | pack_end(states[-1])
         layers["precip_doubt"] = xr.Variable("place", features["precip_doubt"][0])
         unfamiliar = baseline.familiarity.unfamiliar(traits_of(climate, places.elevation))
         static = {

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -21,6 +22,9 @@ from gridet.physics.years import calendar_means
 from gridet.progress import dask_progress, track
 
 IN_MEMORY_BYTES = 2**25
+RECENT_BYTES = 2**28
+REGIONAL = ("et", "precip", "et_lower", "et_upper", "filled")
+FIXED = ("unfamiliar", "landcover", "irrigated", "precip_doubt")
 YEARLY = Sequential(unit="mm/year")
 FAMILIARITY = Classes({0: ("like some station", "#f0f0f0"), 1: ("unlike every station", "#d55e00")})
 LAND_COVER = Classes(
@@ -48,7 +52,10 @@ LAND_COVER = Classes(
 
 @dataclass(frozen=True)
 class Means:
-    """`means` holds small maps and the region's annual ET, in memory. `monthly` and `annual` may be lazy."""
+    """`means` is means.nc: small maps and the region's months, in memory. `monthly` and `annual` may be lazy.
+
+    Beside each mean stands the count of its years or months, so that an update can add to it.
+    """
 
     monthly: xr.DataArray
     annual: xr.DataArray
@@ -59,20 +66,36 @@ class Means:
     def of(cls, maps: xr.Dataset) -> Self:
         if maps["et"].nbytes <= IN_MEMORY_BYTES:
             maps = maps.assign(et=maps["et"].compute())
-        et, filled = maps["et"], maps["filled"]
-        annual = _whole_years(et, filled)
-        means = {name: mean_annual(maps[name], filled) for name in ("precip", *DEPTHS)}
-        means |= {
-            "seasons": seasonal_totals(et, filled=filled).mean("time"),
-            **{name: maps[name] for name in ("unfamiliar", "landcover", "irrigated")},
-            "precip_doubt": maps["precip_doubt"],
-            "missing": regional_mean(et.isnull().where(filled.notnull())).rename(time="month"),
-        }
-        means |= {name: maps[name].where(et.notnull()).mean("time") for name in SHARES if name in maps}
-        if len(annual):
-            means["series"] = _whole_years(regional_mean(et), regional_mean(filled))
         with dask_progress("Adding up years"):  # computed together, these read each tile once
-            return cls(et, annual, xr.Dataset(means).compute(), maps.attrs["comment"])
+            return cls._beside(maps, _means(maps).compute())
+
+    @classmethod
+    def updated(cls, earlier: xr.Dataset, before: xr.Dataset, maps: xr.Dataset, since: pd.Timestamp) -> Self:
+        """From the `earlier` means of the maps `before`, which differ from `maps` only from `since` on."""
+        recent = slice(pd.Timestamp(since.year - 1, 12, 1), None)
+        old, new = (_means(_in_memory(each.sel(time=recent))).compute() for each in (before, maps))
+        means = earlier.drop_dims("date")
+        for name in (str(name).removesuffix("_count") for name in new if str(name).endswith("_count")):
+            if name not in earlier:
+                return cls.of(maps)
+            parts = [
+                (part[name].fillna(0), sign * part[f"{name}_count"])
+                for part, sign in ((earlier, 1), (old, -1), (new, 1))
+            ]
+            count = sum(count for _, count in parts)
+            total = sum(mean.astype(float) * count for mean, count in parts)
+            means[f"{name}_count"], means[name] = count, (total / count.where(count > 0)).astype(np.float32)
+        # A cell without a whole year, or without a recent month, takes every month to judge.
+        if ((means["filled_count"] > 0) & ((means["et_count"] == 0) | (new["filled_count"] == 0))).any():
+            return cls.of(maps)
+        for name in (name for name, series in new.items() if series.dims == ("date",)):
+            parts = earlier[name][earlier["date"] < since], new[name][new["date"] >= since]
+            means[name] = xr.concat([part.reset_coords(drop=True) for part in parts], "date")
+        return cls._beside(maps, means)
+
+    @classmethod
+    def _beside(cls, maps: xr.Dataset, means: xr.Dataset) -> Self:
+        return cls(maps["et"], _whole_years(maps["et"], _filled(maps)), means, maps.attrs.get("comment", ""))
 
     def summary(self) -> dict[str, Any]:
         """The region's mean year, the least-squares trend of its whole years, and what was not measured."""
@@ -90,8 +113,8 @@ class Means:
         summary["missing_months"] = {
             f"{month:%Y-%m}": round(share, 4) for month, share in missing[missing > 0].items()
         }
-        if "series" in means:
-            totals = means["series"].to_series().dropna()
+        if len(self._series):
+            totals = self._series.to_series().dropna()
             years = pd.DatetimeIndex(totals.index).year
             summary["annual_et"] = dict(zip(map(str, years), totals.round(2).tolist(), strict=True))
             if np.isfinite((line := fit_line(years, totals.to_numpy())).slope):
@@ -104,9 +127,15 @@ class Means:
         missing = self.means["missing"].to_series()
         return pd.DatetimeIndex(missing.index[missing < 1]).month.nunique()
 
+    @cached_property
+    def _series(self) -> xr.DataArray:
+        """The region's ET in each whole year."""
+        region = self.means[["region_et", "region_filled"]].rename(date="time")
+        return _whole_years(region["region_et"], region["region_filled"])
+
     def _half_width(self, means: Mapping[Any, Any], cells: float = 1) -> Any:
         """Of the 90% interval of ET in the mean year, for the cells' `means` or for the region's."""
-        years = int(self.means["series"].count()) if "series" in self.means else 0
+        years = int(self._series.count())
         return SHARING.half_width(means, max(self.months_in_mean, 1), max(years, 1), cells)
 
     def _regional_bounds(self) -> dict[str, Any]:
@@ -131,16 +160,20 @@ class Means:
                 f"{over} ET from water other than rain",
                 replace(total, ramp="purple"),
             ),
-            "irrigated": (means["irrigated"], "Irrigated share", Sequential(unit="share", ramp="purple")),
-            "landcover": (means["landcover"], "Commonest land cover", LAND_COVER),
-            "unfamiliar": (means["unfamiliar"], "Cells unlike every station", FAMILIARITY),
         }
-        ends = rain_minus_et_bounds(
-            means["precip"], means["precip_doubt"], means["et"], self._half_width(means)
-        )
-        for name, bound in ends.items():
-            title = f"{over} rain minus ET, {name.rpartition('_')[2]} end of the 90% interval"
-            layers[name] = (bound, title, Diverging(unit=total.unit))
+        fixed: dict[str, tuple[str, Style]] = {
+            "irrigated": ("Irrigated share", Sequential(unit="share", ramp="purple")),
+            "landcover": ("Commonest land cover", LAND_COVER),
+            "unfamiliar": ("Cells unlike every station", FAMILIARITY),
+        }
+        layers |= {name: (means[name], *shown) for name, shown in fixed.items() if name in means}
+        if "precip_doubt" in means:
+            ends = rain_minus_et_bounds(
+                means["precip"], means["precip_doubt"], means["et"], self._half_width(means)
+            )
+            for name, bound in ends.items():
+                title = f"{over} rain minus ET, {name.rpartition('_')[2]} end of the 90% interval"
+                layers[name] = (bound, title, Diverging(unit=total.unit))
         for layer in means["seasons"]:
             if layer.notnull().any():
                 season = layer["season"].item()
@@ -157,6 +190,35 @@ class Means:
 
         names = [name for name, (layer, _, _) in layers.items() if layer.size]
         list(track(thread_map(write, names), "Writing GeoTIFFs", len(names)))
+
+
+def _means(maps: xr.Dataset) -> xr.Dataset:
+    maps = maps.assign(filled=_filled(maps))
+    et, filled = maps["et"], maps["filled"]
+    yearly = {name: maps[name] for name in ("precip", *DEPTHS) if name in maps}
+    means = {name: mean_annual(layer, filled) for name, layer in yearly.items()}
+    steps = {name: maps[name].where(et.notnull()) for name in SHARES if name in maps}
+    steps["seasons"] = seasonal_totals(et, filled=filled)
+    means |= {name: layer.mean("time") for name, layer in steps.items()}
+    steps |= {name: _whole_years(layer, filled) for name, layer in yearly.items()}
+    means |= {f"{name}_count": layer.count("time").astype(np.int16) for name, layer in steps.items()}
+    means |= {name: maps[name] for name in FIXED if name in maps}
+    mapped = et.notnull().any("time")
+    regional = {f"region_{name}": maps[name].where(mapped) for name in REGIONAL}
+    regional["missing"] = et.isnull().where(filled.notnull())
+    return xr.Dataset(
+        means | {name: regional_mean(layer).rename(time="date") for name, layer in regional.items()}
+    )
+
+
+def _filled(maps: xr.Dataset) -> xr.DataArray:
+    """The first releases did not map it."""
+    return maps["filled"] if "filled" in maps else 0 * maps["et"]
+
+
+def _in_memory(maps: xr.Dataset) -> xr.Dataset:
+    used = maps[[name for name in maps if name in (*REGIONAL, *SHARES, *DEPTHS)]]
+    return used.compute() if used.nbytes <= RECENT_BYTES else used
 
 
 def _whole_years(layer: xr.DataArray, filled: xr.DataArray | None) -> xr.DataArray:

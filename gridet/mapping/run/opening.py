@@ -29,6 +29,7 @@ from gridet.mapping.model.features import Features
 from gridet.mapping.places import Places
 from gridet.mapping.run.baseline_file import read_baseline
 from gridet.mapping.run.provenance import FORMAT_VERSION
+from gridet.mapping.run.readings_file import READINGS, read_readings
 from gridet.mapping.surface import with_surface
 from gridet.mapping.tiles import Tile, mosaic, opaque, split
 from gridet.mapping.weather.network import Network
@@ -36,8 +37,10 @@ from gridet.mapping.weather.source import WeatherSource
 from gridet.output.tables import read_csv
 from gridet.physics import ModelSettings
 from gridet.physics.tower_forest import load_forest
+from gridet.physics.years import Years, years_between
 from gridet.publishing import recover
 from gridet.stations import add_actual_et
+from gridet.tables.reading import Readings
 
 DAYS_AT_ONCE = 720
 DRIVERS = ("precip", "tmean", "rh", "wind", "pressure", "radiation", "ndvi", "elevation")
@@ -113,7 +116,17 @@ class Run:
 
     @cached_property
     def settings(self) -> Config:
-        return Config.parse(self.record["settings"], str(self.folder / "run.json"))
+        """Once months have been added, `baseline` is the one that the run began with."""
+        settings = Config.parse(self.record["settings"], str(self.folder / "run.json"))
+        if "updates" not in self.record:
+            return settings
+        return settings.model_copy(update={"baseline": self.baseline_span})
+
+    @property
+    def baseline_span(self) -> Years:
+        """The years of the baseline, which may end part-way through the last."""
+        span = self.record.get("baseline", self.record["used"])
+        return years_between(pd.Timestamp(span["first_month"]), pd.Timestamp(span["last_month"]))
 
     @property
     def input_names(self) -> dict[str, list[str]]:
@@ -156,6 +169,20 @@ class Run:
     @cached_property
     def changes(self) -> pd.DataFrame:
         return self._table("changes.csv")
+
+    @cached_property
+    def readings(self) -> Readings | None:
+        """The stations' rows as they were read. Format 1 stored none, and a grid alone has none."""
+        stored = self.record["format_version"] > 1 and self.settings.stations
+        return read_readings(self._file(READINGS)) if stored else None
+
+    @cached_property
+    def means(self) -> xr.Dataset | None:
+        """The mean maps and the region's months, where the folder holds them."""
+        if self.location is None or not (self.folder / "means.nc").exists():
+            return None
+        with self._open("means.nc", chunked=False) as stored:
+            return stored.load()
 
     @cached_property
     def boundary(self) -> GeoDataFrame:

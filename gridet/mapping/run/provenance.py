@@ -3,7 +3,7 @@
 import hashlib
 import json
 import platform
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -38,6 +38,31 @@ RASTER_SIDECARS = (".prj", ".tfw", ".wld", ".hdr")
 
 def provenance(inputs: Inputs) -> dict[str, Any]:
     """The part of run.json that is known before the work starts."""
+    config = inputs.config
+    return {
+        "format_version": FORMAT_VERSION,
+        "title": config.title,
+        "seed": config.seed,
+        "settings": config.model_dump(mode="json"),
+        "inputs": input_entries(input_files(inputs), config.objects),
+        "versions": {"gridet": __version__, "python": platform.python_version()}
+        | {name: version(name) for name in PACKAGES},
+        **usage(inputs),
+        "caveats": inputs.caveats,
+        "notes": inputs.notes,
+    }
+
+
+def input_entries(files: Iterable[tuple[str, Path]], objects: Mapping[str, Any]) -> list[dict[str, str]]:
+    """Each file and object, with its role and what tells it from any other."""
+    return [
+        *({"role": role, "path": str(path), "sha256": _checksum(path)} for role, path in files),
+        *({"role": role, "path": f"<{role}>", "token": tokenize(given)} for role, given in objects.items()),
+    ]
+
+
+def usage(inputs: Inputs) -> dict[str, Any]:
+    """What run.json says of the months, the stations and what was done to their values."""
     readings = inputs.weather.stations
     config, months = inputs.config, inputs.period.months
     changes, stations = (
@@ -45,22 +70,6 @@ def provenance(inputs: Inputs) -> dict[str, Any]:
     )
     counts = changes.groupby(["variable", "action"], observed=True).size()
     return {
-        "format_version": FORMAT_VERSION,
-        "title": config.title,
-        "seed": config.seed,
-        "settings": config.model_dump(mode="json"),
-        "inputs": [
-            *(
-                {"role": role, "path": str(path), "sha256": _checksum(path)}
-                for role, path in input_files(inputs)
-            ),
-            *(
-                {"role": role, "path": f"<{role}>", "token": tokenize(given)}
-                for role, given in config.objects.items()
-            ),
-        ],
-        "versions": {"gridet": __version__, "python": platform.python_version()}
-        | {name: version(name) for name in PACKAGES},
         "used": {
             "stations": int(stations["station"].nunique()) if readings else 0,
             "weather": "stations" if not config.gridded_weather else "blend" if readings else "grid",
@@ -80,8 +89,6 @@ def provenance(inputs: Inputs) -> dict[str, Any]:
         "changes": [
             {"variable": key[0], "action": key[1], "count": int(count)} for key, count in counts.items()
         ],
-        "caveats": inputs.caveats,
-        "notes": inputs.notes,
     }
 
 
@@ -105,8 +112,13 @@ def input_files(inputs: Inputs) -> Iterator[tuple[str, Path]]:
     for role in (role for role in INPUT_KEYS if role != "stations" and role not in config.objects):
         given = getattr(config, role)
         for path in given if isinstance(given, tuple) else filter(None, [given]):
-            for file in [path] if path.is_file() else map(Path, raster_files(path)):
-                yield from ((role, part) for part in _with_sidecars(file))
+            yield from ((role, file) for file in files_of(path))
+
+
+def files_of(path: Path) -> Iterator[Path]:
+    """What is read for the file, folder or glob of a raster or vector."""
+    for file in [path] if path.is_file() else map(Path, raster_files(path)):
+        yield from _with_sidecars(file)
 
 
 def _with_sidecars(path: Path) -> list[Path]:

@@ -10,6 +10,7 @@ from gridet.mapping.run.baseline_file import baseline_dataset, weather_dataset
 from gridet.mapping.run.means import Means
 from gridet.mapping.run.opening import Run
 from gridet.mapping.run.provenance import write_record
+from gridet.mapping.run.readings_file import READINGS, write_readings
 from gridet.mapping.weather.blend import Blend
 from gridet.output.netcdf import write_netcdf
 from gridet.output.tables import write_csv
@@ -19,7 +20,7 @@ DECIMALS = 4
 # Checked for clashes before the work starts, with the maps' own file.
 RUN_FILES = (
     *("run.json", "stations.csv", "changes.csv", "baseline.nc", "forest.npz", "boundary.geojson"),
-    *("report.html", "project.qgs"),
+    *("report.html", "project.qgs", "means.nc", READINGS),
 )
 
 
@@ -30,14 +31,23 @@ def write_run(run: Run, folder: Path) -> None:
         title = f"Daily {days.attrs['long_name']}: {config.title}"
         with execution(scheduler=config.scheduler):
             write_netcdf(
-                days.to_dataset().assign_attrs(title=title), folder / config.maps_file(DAILY_FILES[str(name)])
+                days.to_dataset().assign_attrs(title=title),
+                folder / config.maps_file(DAILY_FILES[str(name)]),
+                growing=True,
             )
     with execution(scheduler=config.scheduler if config.format == "zarr" else None):
-        write_netcdf(run.dataset, folder / config.maps_file("et"))
+        write_netcdf(run.dataset, folder / config.maps_file("et"), growing=True)
+    write_beside_maps(run, Means.of(run.dataset), folder)
+
+
+def write_beside_maps(run: Run, means: Means, folder: Path) -> None:
+    """All that `write_run` writes but the monthly and daily maps."""
     write_netcdf(baseline_dataset(run.baseline, run.cell_baseline), folder / "baseline.nc")
     if isinstance(run.baseline.weather, Blend):
         write_netcdf(weather_dataset(run.baseline.weather), folder / "weather.nc")
-    means = Means.of(run.dataset)
+    if run.readings is not None:
+        write_readings(run.readings, folder / READINGS)
+    write_netcdf(means.means, folder / "means.nc")
     means.write_geotiffs(folder / "geotiff")
     write_csv(run.stations, folder / "stations.csv", step="month", decimals=DECIMALS)
     write_csv(run.changes, folder / "changes.csv", step=run.record["used"]["station_step"], decimals=DECIMALS)

@@ -1,0 +1,2 @@
+from .job import Update as Update
+from .job import update_run as update_run

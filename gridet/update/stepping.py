@@ -1,0 +1,87 @@
+"""The new months' maps, from the run's climate and state."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from gridet.analysis.omissions import spans
+from gridet.errors import InputError
+from gridet.mapping import Run
+from gridet.mapping.inputs.reading import Inputs
+from gridet.mapping.land import Land
+from gridet.mapping.model.baseline import Baseline
+from gridet.mapping.model.checkpoints import Checkpoints
+from gridet.mapping.model.daily import daily_maps
+from gridet.mapping.model.maps import assemble
+from gridet.mapping.model.months import GridModel
+from gridet.mapping.tiles import split
+from gridet.mapping.weather.days import GridDays
+from gridet.mapping.weather.network import Network
+from gridet.physics.tower_forest import as_tower_forest
+
+# A few months take little memory, so their tiles are this many times as wide.
+WIDER, FEW_MONTHS = 4, 24
+
+
+def map_months(run: Run, inputs: Inputs, baseline: Baseline, scratch: Path) -> tuple[xr.Dataset, xr.Dataset]:
+    """The maps of `inputs.period.months`, and the cells' climate and state after them; both lazy."""
+    period, stored = inputs.period, run.cell_baseline
+    first, mapped = period.months[0], run.dataset.indexes["time"]
+    if "end_top_water" not in stored or not as_tower_forest(run.forest):
+        # The paper's method, and a forest that imitates the physics, hand no state from month to month.
+        whole = replace(inputs, weather=replace(inputs.weather, period=replace(period, since=None)))
+        maps, cells = _mapped(run, whole, replace(baseline, period=whole.period), inputs.layers, scratch)
+        return maps.sel(time=slice(first, None)), cells
+
+    # A revision steps through the earlier months again, since only the first and last states are kept.
+    when, start = ("end", first) if first > mapped[-1] else ("start", mapped[0])
+    steps = slice(period.record.get_loc(start), None)
+    layers = {name: layer.isel(time=steps, missing_dims="ignore") for name, layer in inputs.layers.items()}
+    for name, layer in stored.items():
+        kind, _, field = str(name).partition("_")
+        if kind in ("normal", "climate", when):
+            layers[f"start_{field}" if kind == when else str(name)] = layer
+    rest = replace(period, record=period.record[steps])
+    maps, cells = _mapped(
+        run, inputs, replace(baseline, period=rest, weather=baseline.weather.during(steps)), layers, scratch
+    )
+    return maps, stored.assign({name: (layer.dims, layer.data) for name, layer in cells.items()})
+
+
+def map_days(inputs: Inputs, weather: Network, et: xr.DataArray, scratch: Path) -> xr.Dataset:
+    """The days of the monthly maps `et`, lazily."""
+    config, days = inputs.config, inputs.weather.grid_days
+    months = et.indexes["time"]
+    needed = pd.date_range(months[0] - pd.offsets.MonthBegin(), months[-1] + pd.offsets.MonthEnd())
+    if days and needed[needed >= months[0]].isin(days.times).all():
+        if needed[0] < days.times[0] and months[0] > weather.times[0]:
+            days = _from(needed[0], days)
+        inputs = replace(inputs, weather=replace(inputs.weather, grid_days=days))
+    elif days or inputs.weather.prepared.daily is None:
+        raise InputError(f"The run has daily maps, so give --weather the days of {spans(months, 'month')}.")
+    return daily_maps(inputs, weather, split(inputs.grid, config.map.tile), et, scratch)
+
+
+def _from(first: pd.Timestamp, days: GridDays) -> GridDays:
+    """With the days from `first` as missing."""
+    before = ((days.times[0] - first).days, 0), (0, 0), (0, 0)
+    means = {name: np.pad(maps[:], before, constant_values=np.nan) for name, maps in days.means.items()}
+    return replace(days, times=pd.date_range(first, days.times[-1]), means=means)
+
+
+def _mapped(
+    run: Run, inputs: Inputs, baseline: Baseline, layers: dict[str, xr.DataArray], scratch: Path
+) -> tuple[xr.Dataset, xr.Dataset]:
+    config, checkpoints = inputs.config, Checkpoints(scratch)
+    if len(baseline.period.record) <= FEW_MONTHS:
+        config = config.model_copy(
+            update={"map": config.map.model_copy(update={"tile": WIDER * config.map.tile})}
+        )
+    model, tiles = GridModel(baseline, config.model, config.layers), split(inputs.grid, config.map.tile)
+    land = Land.of(layers, scratch)
+    example = model.step_months(run.forest, land.places(tiles[0]).take(slice(1)))
+    checkpoints.map_tiles(model, run.forest, land, tiles, remote=False)
+    return assemble(replace(inputs, config=config), tiles, checkpoints, example)
