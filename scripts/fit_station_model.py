@@ -61,6 +61,8 @@ FORGIVEN, FORGIVEN_BY_FOREST = 0.5, 1.0
 RESTRAINT = 500  # the parameters trade off against each other, and this keeps them near the guesses
 # A catchment gives one number, so a few of its months serve. Leaks and diversions make the largest misfits.
 EVERY_NTH_MONTH, CATCHMENT_WEIGHT, MOST_MISFIT = 17, 0.6, 0.25
+# The mean of shallow random trees flattens what they learn, and larger labels restore it.
+GAIN = 1.25
 # Its terms let only fitted numbers ship.
 NO_ROWS = ["Gucheng"]
 
@@ -99,6 +101,7 @@ def fit_all(towers: Sites, catchments: Sites, settings: ModelSettings) -> Fit:
     rows = TrainingRows.join(
         [error_rows(shipped, settings, FORGIVEN_BY_FOREST), catchment_rows(catchments, settings)]
     )
+    rows = replace(rows, labels=GAIN * rows.labels)
     return Fit(settings, fit_watered(towers, settings), rows, grow(rows))
 
 

@@ -20,7 +20,7 @@ class ForestSettings(Settings):
     max_depth: int = Field(
         default=100, ge=1, le=1000, description="Most splits between a tree's root and a leaf."
     )
-    min_samples_leaf: int = Field(default=30, ge=1, description="Fewest training rows in a leaf.")
+    min_samples_leaf: int = Field(default=20, ge=1, description="Fewest training rows in a leaf.")
     min_samples_split: int = Field(
         default=2, ge=2, description="Fewest training rows in a node that is split."
     )

@@ -108,9 +108,10 @@ def step_share(
     """The inferred share in each month, and the state after the last. It is judged anew each January."""
     cover, shares = green_cover(ndvi), np.empty_like(ndvi)
     recent, share = state.recent_cover.copy(), state.watered
+    judged = None
     for step, month in enumerate(calendar_months - 1):
-        if month == 0:
-            share = inferred_share(recent, climate, surface, settings)
+        if month == 0 and (judged is None or not np.array_equal(recent, judged)):  # a cycle never changes
+            share, judged = inferred_share(recent, climate, surface, settings), recent.copy()
         np.copyto(recent[:, month], np.vstack([recent[1:, month], cover[step]]), where=~idle[step])
         shares[step] = share
     return shares, state._replace(recent_cover=recent, watered=share)

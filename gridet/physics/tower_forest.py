@@ -18,22 +18,18 @@ from gridet.forest.storage import read_sites, read_trees, write_trees
 from gridet.physics.bc2021 import TINY
 from gridet.physics.climate import Climate, Forcing
 from gridet.physics.surface import Surface
-from gridet.physics.years import YEAR
 
 BUNDLED = Path(__file__).parents[1] / "data" / "towers"
 FEATURES = (
-    *("ee", "ee_over_epa", "tmean", "warming", "tmean_season", "ndvi", "greening", "ndvi_season"),
-    *("ee_over_epa_normal", "tmean_normal", "tmean_range", "summer_rain", "rain_season"),
-    *("rain_season_before", "drying", "elevation"),
-    *("trees", "deciduous", "crops", "grass", "highland_season", "deciduous_season", "tree_season"),
-    *("crop_season", "grass_greening"),
+    *("ee", "drying", "ee_over_epa", "tmean", "warming", "tmean_season", "ndvi", "greening", "ndvi_season"),
+    *("ee_over_epa_normal", "tmean_normal", "tmean_range", "summer_rain", "elevation"),
+    *("trees", "deciduous", "crops"),
+    *("highland_season", "deciduous_season", "tree_season", "crop_season", "grass_greening"),
 )
 # The features that say how alike two places are, and the difference in each that counts as one step.
 TRAITS = {"ee_over_epa_normal": 0.1, "tmean_normal": 5.0, "tmean_range": 8.0, "elevation": 1000.0}
 # The correction fades out between these steps from the nearest site. Most have another within the first.
 ALIKE, UNLIKE = 1.0, 2.0
-# The mean of shallow random trees flattens what they learn, and this restores it.
-GAIN = 1.3
 
 
 def monthly_features(
@@ -42,12 +38,10 @@ def monthly_features(
     """`FEATURES` as (month, place), for single months such as the forest learns from."""
     whole, eve = climate.in_gaps(months, forcing), climate.normal.months(np.array([months[0].month - 2]))
     before = Forcing(*(np.vstack([first, values[:-1]]) for first, values in zip(eve, whole, strict=True)))
-    return _features(months.month.to_numpy() - 1, whole, before, climate.normal, surface)
+    return _features(whole, before, climate.normal, surface)
 
 
-def _features(
-    calendar: np.ndarray, forcing: Forcing, before: Forcing, normal: Forcing, surface: Surface
-) -> dict[str, np.ndarray]:
+def _features(forcing: Forcing, before: Forcing, normal: Forcing, surface: Surface) -> dict[str, np.ndarray]:
     tmean_normal, ee_year = normal.tmean.mean(axis=0), normal.ee.sum(axis=0)
     tmean_season, ndvi_season = forcing.tmean - tmean_normal, forcing.ndvi - normal.ndvi.mean(axis=0)
     rain = normal.precip + np.float32(1e-6)
@@ -66,8 +60,6 @@ def _features(
         "tmean_normal": tmean_normal,
         "tmean_range": np.ptp(normal.tmean, axis=0),
         "summer_rain": (rain * normal.ee).sum(axis=0) / (ee_year + TINY),
-        "rain_season": rain[calendar],
-        "rain_season_before": (rain[calendar - 1] + rain[calendar - 2]) / 2,
         "drying": forcing.epa - forcing.ee,
         "elevation": surface.elevation,
         # Trees find a product of two features slowly, so they are given those that matter.
@@ -98,10 +90,10 @@ class TowerForest(Forest):
     def correction(self, normal: Forcing, surface: Surface) -> np.ndarray:
         """The mm to add to each month of the mean year; 0 where a place's cover or height is unknown."""
         before = Forcing(*(np.roll(cycle, 1, axis=0) for cycle in normal))
-        table = _features(np.arange(YEAR), normal, before, normal, surface)
+        table = _features(normal, before, normal, surface)
         weight = self.likeness(np.stack([table[name][0] for name in TRAITS], axis=1))
         found = self.predict(np.stack(list(table.values())).transpose(1, 2, 0), workers=1)
-        return np.nan_to_num(GAIN * found * weight * surface.cover.any(axis=0)).astype(np.float32)
+        return np.nan_to_num(found * weight * surface.cover.any(axis=0)).astype(np.float32)
 
     def likeness(self, traits: np.ndarray) -> np.ndarray:
         """For (place, trait): 1 where a place is like some site, fading to 0 where it is unlike them all."""
