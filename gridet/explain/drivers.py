@@ -55,20 +55,9 @@ FEATURES = {
     "beta_c": ("βc", "derived"),
 }
 HISTORY = ("precip_last", "precip_recent", "precip_earlier", "precip_normal", "ndvi_peak")
+LAND = ("irrigated", "water", "trees", "deciduous", "crops")
 # Pressure is left out: it says nothing that elevation does not.
-RAW = (
-    "precip",
-    "tmean",
-    "ndvi",
-    "radiation",
-    "rh",
-    "wind",
-    "elevation",
-    "irrigated",
-    "water",
-    "trees",
-    *HISTORY,
-)
+RAW = ("precip", "tmean", "ndvi", "radiation", "rh", "wind", "elevation", *LAND, *HISTORY)
 
 
 def label(feature: str) -> str:

@@ -149,7 +149,7 @@ def _notes(
         name for name, values in zip(raw.feature_names, raw.data.T, strict=True) if not np.ptp(values)
     ]
     if constant:
-        notes.append(f"What is constant in this run gets no credit: {', '.join(constant)}.")
+        notes.append(f"What is constant in this run, or nearly so, gets no credit: {', '.join(constant)}.")
     if estimated := [name for name in ("humidity", "radiation") if name in run.record["estimated"]]:
         notes.append(
             f"Where {' or '.join(estimated)} was estimated, its credit belongs to what it was estimated from."
