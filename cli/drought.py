@@ -57,6 +57,14 @@ def _named(products: tuple[str, ...]) -> dict[str, str]:
 @click.option(
     "--config", type=EXISTING, help="A config.toml, for [table], [weather], [model] and [rain_raster]."
 )
+@click.option(
+    "--map",
+    "maps",
+    multiple=True,
+    callback=_listed,
+    metavar="MONTH_OR_YEAR,...",
+    help="Also map these, as 2005-08, or 2005 for each month of a year.",
+)
 @figures_option
 @table_options_but_variable
 @execution_options
@@ -69,12 +77,14 @@ def command(inputs: tuple[str, ...], out: Path | None, figures: str | None, **op
     from gridet.config import load_config, parse_years
     from gridet.drought import DroughtSettings, assess_drought
     from gridet.drought.files import write_drought
+    from gridet.drought.maps import read_periods
     from gridet.errors import InputError
     from gridet.grid import is_stack
     from gridet.parallel import execution
     from gridet.progress import dask_progress
     from gridet.publishing import publish
 
+    maps = [str(period) for period in read_periods(options.pop("maps") or ())]
     raster = {name: options[name] for name in ("variable", "crs", "start")} | {"unit": options["rain_unit"]}
     rain = options.pop("variable")
     table = table_values(options)
@@ -111,6 +121,6 @@ def command(inputs: tuple[str, ...], out: Path | None, figures: str | None, **op
             model=config.model,
             scratch=Path(scratch).resolve(),
         )
-        write_drought(result, stage, figures)
+        write_drought(result, stage, figures, maps)
     main_file = folder / ("drought.nc" if result.table is None else "drought.csv")
     click.echo("\n".join([*result.summary(), *result.notes, f"Wrote {main_file}, and more beside it."]))

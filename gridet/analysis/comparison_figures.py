@@ -13,7 +13,7 @@ from gridet.analysis.comparison.result import Comparison
 from gridet.analysis.comparison.score_rows import series_moments
 from gridet.analysis.comparison.tower_scores import TOWER
 from gridet.analysis.statistics.scores import Moments, anomalies
-from gridet.output.figures import INK, new_figure
+from gridet.output.figures import INK, TEXT_POINTS, TWO_COLUMNS, new_figure
 from gridet.output.panels import lettered, map_grid
 from gridet.output.styles import CATEGORIES, Diverging, Sequential, Style
 
@@ -21,7 +21,7 @@ UNIT = "mm a month"
 MOST_TOWER_FIGURES = 12
 MAP_STYLES: dict[str, tuple[str, Style]] = {
     "r": ("Correlation, r", Sequential(" ", high=1, ramp="green")),
-    "r_anomaly": ("Correlation of anomalies", Diverging(" ", 1)),
+    "r_anomaly": ("r of anomalies", Diverging(" ", 1)),
     "bias": ("Bias", Diverging(UNIT)),
     "rmse": ("RMSE", Sequential(UNIT, low=0, ramp="heat")),
     "mae": ("MAE", Sequential(UNIT, low=0, ramp="heat")),
@@ -44,11 +44,11 @@ def comparison_figures(result: Comparison) -> Iterator[tuple[str, str, Figure]]:
 
 def _score_maps(maps: xr.Dataset, title: str) -> Figure:
     panels = [([(label, maps[name])], style) for name, (label, style) in MAP_STYLES.items()]
-    return map_grid(panels, 2, f"{title}, {maps.attrs['start']} to {maps.attrs['end']}")
+    return map_grid(panels, 4, f"{title}, {maps.attrs['start']} to {maps.attrs['end']}")
 
 
 def _regional(reference: pd.Series, values: pd.Series) -> Figure:
-    figure, axes = new_figure(2, 2, (10, 5.8), width_ratios=(2.4, 1))
+    figure, axes = new_figure(2, 2, (TWO_COLUMNS, 4.6), width_ratios=(2.4, 1))
     months = pd.DatetimeIndex(reference.index).month
     raw, anomaly = series_moments(reference, values, months)
     departures = [side * 0 + anomalies(side, months) for side in (reference, values)]
@@ -58,7 +58,8 @@ def _regional(reference: pd.Series, values: pd.Series) -> Figure:
         _draw_series(row[0], pair[0], {values.name: pair[1]}, label)
         _draw_scatter(row[1], pair[0], pair[1], moments, CATEGORIES[0])
     lettered(
-        list(axes.flat), ["Mean over the region", "Months", "Without the mean seasonal cycle", "Anomalies"]
+        list(axes.flat),
+        ["The region's mean", "Its months", "The same without the mean seasonal cycle", "Its anomalies"],
     )
     return figure
 
@@ -68,10 +69,10 @@ def _at_tower(station: str, part: pd.DataFrame) -> Figure:
     products = part.drop(columns=TOWER).dropna(axis=1).iloc[:, : len(CATEGORIES)]
     columns = len(products.columns)
     if columns == 1:
-        figure, axes = new_figure(1, 2, (10, 3.2), width_ratios=(2.4, 1))
+        figure, axes = new_figure(1, 2, (TWO_COLUMNS, 2.5), width_ratios=(2.4, 1))
         wide, squares = axes[0], axes[1:]
     else:
-        figure, axes = new_figure(2, columns, (max(8, 3 * columns), 6.2))
+        figure, axes = new_figure(2, columns, (TWO_COLUMNS, 4.8))
         wide, squares = axes[0, 0], axes[1]
         wide.set_subplotspec(wide.get_gridspec()[0, :])
         for ax in axes[0, 1:]:
@@ -91,15 +92,22 @@ def _draw_series(ax: Axes, reference: pd.Series, others: Mapping, label: str) ->
     dots: dict = (
         {"marker": "o", "markersize": 2.5} if len(months) <= 60 or len(reference) < len(months) else {}
     )
-    lines = ax.plot(months, reference.reindex(months), color=INK, linewidth=1.2, **dots)
+    lines = ax.plot(months, reference.reindex(months), color=INK, linewidth=1, **dots)
     for values, colour in zip(others.values(), CATEGORIES, strict=False):
-        lines += ax.plot(months, values.reindex(months), color=colour, linewidth=1.2, **dots)
+        lines += ax.plot(months, values.reindex(months), color=colour, linewidth=1, **dots)
     ax.xaxis.set_major_locator(locator := AutoDateLocator(minticks=4, maxticks=9))
     ax.xaxis.set_major_formatter(ConciseDateFormatter(locator, show_offset=False))
     ax.set_ylabel(f"{label} ({UNIT})")
     low, high = ax.get_ylim()
     ax.set_ylim(low, high + 0.15 * (high - low))
-    ax.legend(lines, [reference.name, *others], loc="upper left", ncols=len(lines), frameon=False, fontsize=9)
+    ax.legend(
+        lines,
+        [reference.name, *others],
+        loc="upper left",
+        ncols=len(lines),
+        frameon=False,
+        fontsize=TEXT_POINTS,
+    )
 
 
 def _draw_scatter(
@@ -114,7 +122,7 @@ def _draw_scatter(
     ax.plot(
         limits, moments.predicted + moments.slope * (limits - moments.observed), color=colour, linewidth=1
     )
-    ax.scatter(x, y, 12, colour, alpha=0.6, linewidths=0)
+    ax.scatter(x, y, 7, colour, alpha=0.6, linewidths=0)
     ax.set(xlim=limits, ylim=limits, aspect="equal")
     ax.grid(False)
     ax.set_xlabel(f"{x.name} ({UNIT})")
@@ -126,7 +134,6 @@ def _draw_scatter(
         0.98,
         words.replace("-", "−").replace("nan", "–"),
         va="top",
-        fontsize=8.5,
         color=INK,
         transform=ax.transAxes,
     )

@@ -16,8 +16,8 @@ from gridet.analysis.trends.tables import (
     regional_trends,
     years_with_data,
 )
-from gridet.output.figures import INK, new_figure
-from gridet.output.panels import lettered, map_grid, p_text
+from gridet.output.figures import INK, TEXT_POINTS, TWO_COLUMNS, new_figure
+from gridet.output.panels import MOST_COLUMNS, lettered, map_grid, p_text
 from gridet.output.styles import CATEGORIES, Classes, Diverging, Sequential, Style, shown_unit
 
 _CLASS_LABELS = (
@@ -27,15 +27,16 @@ _CLASS_LABELS = (
     "Increase, p < 0.05",
     "Increase, p < 0.01",
 )
-_SHORT_NAMES = {"et": "ET", "eto": "Reference ET", "ndvi": "NDVI", "precip": "Precipitation"}
+_SEASONS = {"MAM": "Mar–May", "JJA": "Jun–Aug", "SON": "Sep–Nov", "DJF": "Dec–Feb"}
+_SHORT_NAMES = {"et": "ET", "eto": "Reference ET", "ndvi": "NDVI", "precip": "Rain"}
 
 
-def map_styles(result: xr.Dataset) -> dict[str, Style]:
+def map_styles(result: xr.Dataset, period: str = "year") -> dict[str, Style]:
     """The style of each map that is written as a GeoTIFF, by its annual name."""
-    unit = _unit(result)
-    warm = unit in ("degC", "K")
+    unit = period_unit(result, period)
+    warm = unit in ("°C", "K")
     ramp = "cool-warm" if warm else "dry-wet"
-    slope = Diverging(f"{unit} per year".strip(), ramp=ramp)
+    slope = Diverging(f"{unit} each year".strip(), ramp=ramp)
     p = Classes({0.01: "p < 0.01", 0.05: "p < 0.05", 1: "not significant"}, "purple", upper_bounds=True)
     return {
         "average": Sequential(unit, ramp="heat" if warm else "water"),
@@ -45,6 +46,12 @@ def map_styles(result: xr.Dataset) -> dict[str, Style]:
         "ols_p": p,
         "mk_p": p,
     }
+
+
+def period_unit(result: xr.Dataset, period: str = "year") -> str:
+    """The unit of a "year" or a "season". A total names its span, so that its trend has another unit."""
+    unit = shown_unit(result["average"].attrs).replace("degC", "°C")
+    return f"{unit} a {period}" if unit and result.attrs["aggregate"] == "total" else unit
 
 
 def trend_figures(result: xr.Dataset) -> Iterator[tuple[str, Figure]]:
@@ -57,26 +64,26 @@ def trend_figures(result: xr.Dataset) -> Iterator[tuple[str, Figure]]:
     if "season" in result.dims and ANNUAL in trends.index:
         yield "regional_seasons", _season_series(series, trends.reindex(result["season"].values), result)
     span = "–".join(map(str, years_with_data(result)))
-    rows = [([(f"{title}, {span}", result[name])], styles[name]) for name, title in titles.items()]
-    yield "maps_annual", map_grid(rows, across=3)
+    rows = [([(title, result[name])], styles[name]) for name, title in titles.items()]
+    yield "maps_annual", map_grid(rows, 3, heading := f"{_quantity(result)}, {span}")
     for dim in {"season", "decade"} & set(result.dims):
-        labels = result[dim].values[-6:]  # more decades would not fit across a page
+        labels = result[dim].values[-2 * MOST_COLUMNS :]
+        styles = map_styles(result, "season" if dim == "season" else "year")
         rows = [
             (
-                [(f"{title}, {label.replace('-', '–')}", periods[label][name]) for label in labels],
+                [(f"{title}, {_period_name(label)}", periods[label][name]) for label in labels],
                 styles[name],
             )
             for name, title in titles.items()
         ]
-        yield f"maps_{dim}s", map_grid(rows)
+        yield f"maps_{dim}s", map_grid(rows, title=heading)
 
 
-def _unit(result: xr.Dataset) -> str:
-    return shown_unit(result["average"].attrs)
+def _period_name(label: str) -> str:
+    return _SEASONS.get(label, label.replace("-", "–"))
 
 
-def _axis_label(words: str, result: xr.Dataset) -> str:
-    unit = _unit(result).replace("degC", "°C")
+def _axis_label(words: str, unit: str) -> str:
     return f"{words} ({unit})" if unit else words
 
 
@@ -84,14 +91,13 @@ def _quantity(result: xr.Dataset) -> str:
     return _SHORT_NAMES.get(result.attrs["variable"], result.attrs["quantity"])
 
 
-def _draw_series(ax: Axes, series: pd.Series, trend: pd.Series, colour: str, result: xr.Dataset) -> None:
-    ax.plot(series.index, series, color=colour, marker="o", markersize=3.5, linewidth=1.2)
+def _draw_series(ax: Axes, series: pd.Series, trend: pd.Series, colour: str, unit: str) -> None:
+    ax.plot(series.index, series, color=colour, marker="o", markersize=2.5, linewidth=1)
     ax.xaxis.get_major_locator().set_params(integer=True, steps=[1, 2, 5, 10])  # type: ignore[call-arg]
-    ax.set_ylabel(_axis_label(_quantity(result), result))
     if np.isfinite(trend["ols_slope"]):
         years = series.dropna().index.to_numpy()
-        slope = f"{trend['ols_slope']:+.3g}".replace("-", "−") + f" {_unit(result)}".rstrip()
-        label = f"{slope} per year, R² = {trend['r2']:.2f}, {p_text(trend['ols_p'])}"
+        slope = f"{trend['ols_slope']:+.3g}".replace("-", "−") + f" {unit}".rstrip()
+        label = f"{slope} each year, R² = {trend['r2']:.2f}, {p_text(trend['ols_p'])}"
         line = trend["mean"] + trend["ols_slope"] * (years - years.mean())
         ax.plot(years, line, color=INK, linewidth=1, linestyle="--", label=label)
         _legend_above_data(ax)
@@ -100,17 +106,18 @@ def _draw_series(ax: Axes, series: pd.Series, trend: pd.Series, colour: str, res
 def _legend_above_data(ax: Axes) -> None:
     low, high = ax.get_ylim()
     ax.set_ylim(low, high + 0.16 * (high - low))
-    ax.legend(loc="upper left", frameon=False, fontsize=9)
+    ax.legend(loc="upper left", frameon=False, fontsize=TEXT_POINTS)
 
 
 def _annual_series(series: pd.DataFrame, trend: pd.Series, result: xr.Dataset) -> Figure:
-    figure, (upper, lower) = new_figure(2, 1, (7.2, 5.6), sharex=True)
-    _draw_series(upper, series[ANNUAL], trend, CATEGORIES[0], result)
+    figure, (upper, lower) = new_figure(2, 1, (TWO_COLUMNS, 4.2), sharex=True)
+    _draw_series(upper, series[ANNUAL], trend, CATEGORIES[0], unit := period_unit(result))
+    upper.set_ylabel(_axis_label(_quantity(result), unit))
     colours = np.where(series["anomaly"] > 0, CATEGORIES[4], CATEGORIES[1])
     lower.bar(series.index, series["anomaly"], color=colours, width=0.7)
     lower.plot(series.index, series["cumulative_anomaly"], color=INK, linewidth=1.4)
     lower.axhline(0, color=INK, linewidth=0.6)
-    lower.set_ylabel(_axis_label("Anomaly", result))
+    lower.set_ylabel(_axis_label("Anomaly", unit.removesuffix(" a year")))
     lower.set_xlabel("Year")
     if trend["change_p"] < 0.05:
         label = f"Change after {trend['change_after']:.0f} (Pettitt, {p_text(trend['change_p'])})"
@@ -129,14 +136,24 @@ def _annual_series(series: pd.DataFrame, trend: pd.Series, result: xr.Dataset) -
 
 
 def _season_series(series: pd.DataFrame, trends: pd.DataFrame, result: xr.Dataset) -> Figure:
-    figure, axes = new_figure(2, 2, (9, 5.6), sharex=True)
-    titles = []
+    figure, axes = new_figure(2, 2, (TWO_COLUMNS, 4.4), sharex=True)
+    titles, unit = [], period_unit(result, "season")
     for ax, (season, trend), colour in zip(axes.flat, trends.iterrows(), (2, 5, 1, 0), strict=True):
-        _draw_series(ax, series[season], trend, CATEGORIES[colour], result)
+        _draw_series(ax, series[season], trend, CATEGORIES[colour], unit)
+        ax.set_ylabel(_axis_label(_quantity(result), unit))
         share = (
             f", {trend['percent_of_year']:.1f}% of the year" if pd.notna(trend.get("percent_of_year")) else ""
         )
-        titles.append(f"{season}: mean {trend['mean']:.4g} {_unit(result)}".strip() + share)
+        titles.append(
+            f"{_period_name(str(season))}: mean {trend['mean']:.4g} {unit.removesuffix(' a season')}".strip()
+            + share
+        )
+    # Axes of one span, so that slopes can be compared by eye.
+    span = max(np.ptp(ax.get_ylim()) for ax in axes.flat)
+    for ax in axes.flat:
+        low = np.mean(ax.get_ylim()) - span / 2
+        low = max(low, 0) if series[trends.index].min(axis=None) >= 0 else low
+        ax.set_ylim(low, low + span)
     for ax in axes[-1]:
         ax.set_xlabel("Year")
     lettered(list(axes.flat), titles)

@@ -1,12 +1,14 @@
 """The folder that `gridet drought` writes."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
 
 from gridet.drought import classes
 from gridet.drought.events import MAPS
-from gridet.drought.figures import class_maps, drought_figures
+from gridet.drought.figures import drought_figures
+from gridet.drought.maps import class_map, months_of, read_periods, telling_months
 from gridet.drought.results import Drought
 from gridet.output import write_geotiff, write_netcdf
 from gridet.output.figures import save_figure
@@ -14,8 +16,11 @@ from gridet.output.styles import Sequential
 from gridet.output.tables import write_csv
 
 
-def write_drought(result: Drought, folder: Path, figures: str | None = "png") -> None:
-    """`figures` is their format, or None to leave them out."""
+def write_drought(
+    result: Drought, folder: Path, figures: str | None = "png", maps: Iterable[str] = ()
+) -> None:
+    """`figures` is their format, or None for none. `maps` adds months or years, as 2005-08 or 2005."""
+    asked = {period: months_of(result, period) for period in read_periods(maps)}
     scores = [agreement.scores.assign(product=name) for name, agreement in result.satellites.items()]
     tables = {
         "drought": result.table,
@@ -33,12 +38,12 @@ def write_drought(result: Drought, folder: Path, figures: str | None = "png") ->
         write_csv(result.changes, folder / "changes.csv", step=result.changes.attrs["step"], decimals=4)
     write_netcdf(result.fit, folder / "fit.nc")
     if result.table is None:
-        _write_grids(result, folder)
-    for name, figure in drought_figures(result) if figures else ():
+        _write_grids(result, folder, asked)
+    for name, figure in drought_figures(result, list(asked)) if figures else ():
         save_figure(figure, folder / f"{name}.{figures}")
 
 
-def _write_grids(result: Drought, folder: Path) -> None:
+def _write_grids(result: Drought, folder: Path, asked: dict[pd.Period, pd.DatetimeIndex]) -> None:
     codes = {f"class_{name}": classes.classify(result.indices[name]) for name in result.names}
     attributes = {
         "title": "Drought indices",
@@ -47,7 +52,11 @@ def _write_grids(result: Drought, folder: Path) -> None:
     }
     write_netcdf(result.indices.assign(codes).assign_attrs(attributes), folder / "drought.nc")
     for name in result.areas["index"].unique():
-        for word, (_, layer) in zip(("latest", "driest"), class_maps(result, name), strict=True):
+        telling = telling_months(result.regional, result.areas, name)
+        layers = {word: class_map(result, name, month, word) for word, month in telling.items()}
+        for period, months in asked.items():
+            layers[str(period)] = class_map(result, name, months[0] if period.freqstr == "M" else months)
+        for word, layer in layers.items():
             write_geotiff(layer, folder / "geotiff" / f"{name}_{word}.tif", classes.STYLE)
         for what in MAPS:
             write_geotiff(

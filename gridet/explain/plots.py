@@ -11,7 +11,8 @@ import xarray as xr
 from gridet.explain.drivers import label
 from gridet.explain.effects import importance
 from gridet.explain.maps import LEADERS
-from gridet.output.figures import DPI, INK, draw_map, journal_size, new_figure, save_figure
+from gridet.output.figures import COLUMN_AND_A_HALF, DPI, INK, TEXT_POINTS, TWO_COLUMNS, save_figure
+from gridet.output.panels import map_grid
 from gridet.output.styles import CATEGORIES, Classes, Diverging
 from gridet.report.wording import rough
 
@@ -40,7 +41,7 @@ def plot_ranking(explained: "shap.Explanation", title: str, path: Path) -> None:
     import shap
 
     count = len(explained.feature_names)
-    with _pyplot_figure(title, path, size=(8, 1.5 + 0.4 * count)) as (ax,):
+    with _pyplot_figure(title, path, size=(COLUMN_AND_A_HALF, 1 + 0.22 * count)) as (ax,):
         shap.plots.bar(_labelled(explained, len(explained)), max_display=count, ax=ax, show=False)
         ax.set_xlabel(f"Mean absolute SHAP value ({UNIT})")
 
@@ -49,8 +50,8 @@ def plot_beeswarm(explained: "shap.Explanation", title: str, path: Path) -> None
     import shap
 
     count = len(explained.feature_names)
-    with _pyplot_figure(title, path, size=(9, 1.5 + 0.4 * count)) as (ax,):
-        shap.plots.beeswarm(_labelled(explained), max_display=count, ax=ax, plot_size=None, s=8, show=False)
+    with _pyplot_figure(title, path, size=(TWO_COLUMNS, 1.1 + 0.25 * count)) as (ax,):
+        shap.plots.beeswarm(_labelled(explained), max_display=count, ax=ax, plot_size=None, s=3, show=False)
         ax.set_xlabel(f"SHAP value ({UNIT})")
 
 
@@ -61,10 +62,10 @@ def plot_dependence(explained: "shap.Explanation", title: str, effect: str, path
     table = importance(explained)
     table = table.head(max(1, np.count_nonzero(table["mean_abs_shap"])))
     points, rows = _labelled(explained), -(-len(table) // COLUMNS)
-    with _pyplot_figure(title, path, (12, 0.8 + 2.7 * rows), rows, COLUMNS) as axes:
+    with _pyplot_figure(title, path, (TWO_COLUMNS, 0.6 + 1.75 * rows), rows, COLUMNS) as axes:
         for ax, feature, change in zip(axes, table["feature"], table["sign_change"], strict=False):
             shap.plots.scatter(
-                points[:, label(feature)], hist=False, dot_size=5, x_jitter=0, alpha=0.5, ax=ax, show=False
+                points[:, label(feature)], hist=False, dot_size=2, x_jitter=0, alpha=0.5, ax=ax, show=False
             )
             ax.axhline(0, color=INK, linewidth=0.6)
             if np.isfinite(change):
@@ -72,10 +73,9 @@ def plot_dependence(explained: "shap.Explanation", title: str, effect: str, path
             verdict = (
                 f"Changes sign at {rough(change)}" if np.isfinite(change) else "No single change of sign"
             )
-            ax.set_title(verdict, loc="left", fontsize=10)
-            ax.set_xlabel(label(feature), fontsize=10)
-            ax.set_ylabel(f"{effect} ({UNIT})", fontsize=10)
-            ax.tick_params(labelsize=9)
+            ax.set_title(verdict, loc="left")
+            ax.set_xlabel(label(feature))
+            ax.set_ylabel(f"{effect} ({UNIT})" if ax.get_subplotspec().is_first_col() else "")
         for ax in axes[len(table) :]:
             ax.remove()
 
@@ -84,21 +84,16 @@ def plot_contributions(maps: xr.Dataset, title: str, path: Path) -> None:
     """Each driver's mean contribution, on one scale, strongest driver first."""
     strength = maps["strength"].mean(("y", "x")).to_series().sort_values(ascending=False)
     drivers = strength.index[: max(1, np.count_nonzero(strength))]
-    style = Diverging(UNIT).fitted(maps["contribution"].values)
-    rows = -(-len(drivers) // COLUMNS)
-    figure, axes = new_figure(rows, COLUMNS, (13, 0.8 + 3.2 * rows), squeeze=False)
-    for ax, driver in zip(axes.flat, drivers, strict=False):
-        draw_map(ax, maps["contribution"].sel(driver=driver, drop=True), style, driver.capitalize())
-    for ax in axes.flat[len(drivers) :]:
-        ax.remove()
-    _save(figure, title, path)
+    panels = [(driver.capitalize(), maps["contribution"].sel(driver=driver, drop=True)) for driver in drivers]
+    save_figure(map_grid([(panels, Diverging(UNIT))], title=f"{title}. {CAPTION}"), path)
 
 
 def plot_leading(maps: xr.Dataset, title: str, path: Path) -> None:
-    figure, axes = new_figure(1, len(LEADERS), (13, 5))
-    for ax, name in zip(axes, LEADERS, strict=True):
-        draw_map(ax, maps[name], leading_style(maps, name), maps[name].attrs["long_name"].capitalize())
-    _save(figure, title, path)
+    groups = [
+        ([(words.capitalize(), maps[name])], leading_style(maps, name))
+        for name, (_, words) in LEADERS.items()
+    ]
+    save_figure(map_grid(groups, len(groups), f"{title}. {CAPTION}"), path)
 
 
 def leading_style(maps: xr.Dataset, layer: str) -> Classes:
@@ -129,16 +124,14 @@ def _pyplot_figure(
 
     with pyplot.ioff():
         figure, axes = pyplot.subplots(
-            rows, columns, figsize=journal_size(size), dpi=DPI, layout="constrained", squeeze=False
+            rows, columns, figsize=size, dpi=DPI, layout="constrained", squeeze=False
         )
     try:
         yield axes.ravel()
-        _save(figure, title, path)
+        for ax in figure.axes:
+            ax.tick_params(labelsize=TEXT_POINTS)
+        figure.suptitle(title, color=INK, parse_math=False, wrap=True)
+        figure.supxlabel(CAPTION, fontsize=TEXT_POINTS, color=INK)
+        save_figure(figure, path)
     finally:
         pyplot.close(figure)
-
-
-def _save(figure: Any, title: str, path: Path) -> None:
-    figure.suptitle(title, color=INK, parse_math=False, wrap=True)
-    figure.supxlabel(CAPTION, fontsize=9, color=INK)
-    save_figure(figure, path)

@@ -12,6 +12,7 @@ import numpy as np
 import xarray as xr
 from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap, ListedColormap, Normalize
 from matplotlib.figure import Figure
@@ -23,7 +24,7 @@ from pyproj import Transformer
 from rasterio.features import shapes
 
 from gridet.grid.georeference import north_up, placement
-from gridet.output.styles import CATEGORIES, INK, Classes, Sequential, Style
+from gridet.output.styles import CATEGORIES, INK, Classes, Diverging, Sequential, Style
 
 FAINT = "#d9d9d9"
 DPI = 300
@@ -90,35 +91,44 @@ def draw_map(
         "aspect": stretch,
     }
     if isinstance(style, Classes):
-        keys, labels, colours = zip(*style.entries(), strict=True)
+        keys, _, colours = zip(*style.entries(), strict=True)
         known = values <= keys[-1] if style.upper_bounds else np.isin(values, keys)
         ranks = np.where(known, np.searchsorted(keys, values), np.nan)
         image = ax.imshow(ranks, cmap=ListedColormap(colours), vmin=-0.5, vmax=len(keys) - 0.5, **place)
-        if legend:
-            patches = [Patch(facecolor=colour, edgecolor=INK, linewidth=0.4) for colour in colours]
-            ax.legend(
-                patches,
-                labels,
-                loc="center left",
-                bbox_to_anchor=(1, 0.5),
-                frameon=False,
-                fontsize=TEXT_POINTS,
-            )
     else:
-        stops, colours = zip(*style.stops(), strict=True)
-        ramp = LinearSegmentedColormap.from_list(style.ramp, colours)
-        image = ax.imshow(values, cmap=ramp, norm=Normalize(stops[0], stops[-1]), **place)
-        if legend:
-            beyond = (values < stops[0]).any() + 2 * (values > stops[-1]).any()
-            ends = ("neither", "min", "max", "both")[beyond]
-            bar = ax.figure.colorbar(image, ax.inset_axes((1.03, 0.08, 0.04, 0.84)), extend=ends)
-            bar.set_label(style.unit or array.attrs.get("units", ""), color=INK)
-            bar.ax.tick_params(colors=INK, labelsize=TEXT_POINTS)
-            bar.ax.spines[:].set_visible(False)
+        image = ax.imshow(values, *_ramp(style), **place)
+    if legend:
+        draw_key(
+            ax.inset_axes((1.03, 0.08, 0.04, 0.84)), style, values, style.unit or array.attrs.get("units", "")
+        )
     _draw_outline(ax, np.isfinite(values), transform)
     _draw_graticule(ax, crs, (west, south, east, north))
     ax.set_title(title, loc="left", color=INK)
     return image
+
+
+def draw_key(ax: Axes, style: Style, values: np.ndarray, unit: str, columns: int = 0) -> None:
+    """The key to a fitted style, in the strip `ax`: upright, or lying if its classes are given `columns`."""
+    if isinstance(style, Classes):
+        _, labels, colours = zip(*style.entries(), strict=True)
+        patches = [Patch(facecolor=colour, edgecolor=INK, linewidth=0.4) for colour in colours]
+        side = "upper center" if columns else "center left"
+        look: dict[str, Any] = {"borderaxespad": 0, "borderpad": 0, "labelspacing": 0.3, "handlelength": 1.4}
+        ax.legend(patches, labels, loc=side, ncols=columns or 1, frameon=False, fontsize=TEXT_POINTS, **look)
+        ax.set_axis_off()
+        return
+    ramp, limits = _ramp(style)
+    beyond = (values < limits.vmin).any() + 2 * (values > limits.vmax).any()
+    bar = ax.figure.colorbar(
+        ScalarMappable(limits, ramp),
+        ax,
+        extend=("neither", "min", "max", "both")[beyond],
+        orientation="horizontal" if columns else "vertical",
+        ticks=MaxNLocator(5, steps=[1, 2, 5, 10]),
+    )
+    bar.set_label(unit.replace("degC", "°C"), color=INK, labelpad=2)
+    ax.tick_params(colors=INK, labelsize=TEXT_POINTS, width=0.6, length=2.5, pad=2)
+    ax.spines[:].set_visible(False)
 
 
 def save_figure(figure: Figure, path: Path | str) -> Path:
@@ -172,6 +182,11 @@ def _show_text_as_typed(figure: Figure) -> None:
             text.set_wrap(text.get_wrap() and "$" not in text.get_text())  # wrapping parses it regardless
 
 
+def _ramp(style: Sequential | Diverging) -> tuple[LinearSegmentedColormap, Normalize]:
+    stops, colours = zip(*style.stops(), strict=True)
+    return LinearSegmentedColormap.from_list(style.ramp, colours), Normalize(stops[0], stops[-1])
+
+
 def _draw_outline(ax: Axes, valid: np.ndarray, transform: Any) -> None:
     """Pale cells would otherwise melt into the page."""
     areas = shapes(valid.astype(np.uint8), valid, transform=transform)
@@ -181,25 +196,27 @@ def _draw_outline(ax: Axes, valid: np.ndarray, transform: Any) -> None:
 
 def _draw_graticule(ax: Axes, crs: Any, bounds: tuple[float, float, float, float]) -> None:
     ax.grid(False)
-    ax.spines[:].set(visible=True, color=FAINT)
+    ax.spines[:].set(visible=True, color=FAINT, linewidth=0.6)
     project = Transformer.from_crs("EPSG:4326", crs, always_xy=True)
     west, south, east, north = project.transform_bounds(*bounds, direction="INVERSE")
     east += 360 * (east < west)
     ticks: tuple[dict[float, str], dict[float, str]] = ({}, {})
     if np.isfinite([west, south, east, north]).all():
+        lines = 5 if ax.bbox.width / ax.figure.dpi > 2 else 4
         spans = ((west, east), (south, north))
         for axis, letters in enumerate(("WE", "SN")):
             along = np.linspace(*spans[1 - axis], 50) + np.ptp(spans[1 - axis]) * np.linspace(-0.1, 0.1, 50)
-            for degrees in MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(*spans[axis]):
+            for degrees in MaxNLocator(lines, steps=[1, 2, 5, 10]).tick_values(*spans[axis]):
                 level = np.full_like(along, degrees)
                 line = project.transform(*((along, level) if axis else (level, along.clip(-90, 90))))
                 ax.plot(*line, color=FAINT, linewidth=0.5, zorder=-1, scalex=False, scaley=False)
                 crossing = np.interp(bounds[1 - axis], line[1 - axis], line[axis], np.nan, np.nan)
-                if bounds[axis] <= crossing <= bounds[axis + 2]:
+                clear = 0.05 * (bounds[axis + 2] - bounds[axis])  # of a neighbouring panel's labels
+                if bounds[axis] + clear <= crossing <= bounds[axis + 2] - clear:
                     degrees = round((degrees + 180) % 360 - 180, 6)
                     ticks[axis][crossing] = (
                         f"{abs(degrees):g}°{letters[int(degrees > 0)] * bool(degrees % 180)}"
                     )
     ax.set_xticks(list(ticks[0]), list(ticks[0].values()))
     ax.set_yticks(list(ticks[1]), list(ticks[1].values()))
-    ax.tick_params(length=0, labelsize=TEXT_POINTS)
+    ax.tick_params(length=0, colors=INK, labelsize=TEXT_POINTS)

@@ -21,6 +21,7 @@ CATEGORIES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", 
 INK = "#333333"
 
 _TAIL_PERCENT = 1
+_TELLING_TAIL = 0.3  # of all departures from the median; a normal distribution's tails hold 0.07
 
 
 @dataclass(frozen=True)
@@ -104,11 +105,17 @@ def shown_unit(attributes: Mapping[Any, Any]) -> str:
 
 
 def _bulk(values: np.ndarray) -> tuple[float, float]:
-    """The range of the values but for a few extremes, which would wash out the rest."""
+    """The range of the values but for a few extremes, which would wash out the rest.
+
+    Where the extremes are what the map has to show, such as a few irrigated cells, the range takes them in.
+    """
     finite = values[np.isfinite(values)]
     if not finite.size:
         return 0.0, 1.0
     low, high = np.percentile(finite, [_TAIL_PERCENT, 100 - _TAIL_PERCENT])
+    sizes = np.abs(finite - np.median(finite))
+    if sizes[(finite < low) | (finite > high)].sum() > _TELLING_TAIL * sizes.sum():
+        low, high = finite.min(), finite.max()
     return float(low), float(high)
 
 

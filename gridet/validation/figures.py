@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from gridet.output.figures import INK, new_figure, save_figure
+from gridet.output.figures import INK, TEXT_POINTS, TWO_COLUMNS, new_figure, save_figure
 from gridet.validation.holdout import METHODS
 
 
@@ -18,25 +18,31 @@ def write_figures(tables: dict[str, pd.DataFrame], folder: Path, kind: str = "pn
 
 
 def _held_out(months: pd.DataFrame, scores: pd.DataFrame, path: Path) -> None:
-    figure, axes = new_figure(1, len(METHODS), (11, 4), sharex=True, sharey=True)
+    figure, axes = new_figure(1, len(METHODS), (TWO_COLUMNS, 2.8), sharex=True, sharey=True)
     for ax, (name, label) in zip(axes, METHODS.items(), strict=True):
-        ax.plot(months["station_et"], months[name], ".", markersize=2, alpha=0.25, rasterized=True)
-        ax.axline((0, 0), slope=1, color=INK, linewidth=0.8)
-        ax.set(xlabel="ET from the station's own weather (mm a month)")
-        ax.set_title(
-            f"{label[0].upper()}{label[1:]}\nRMSE {scores.rmse[label]:.1f} mm", loc="left", fontsize=10
+        ax.plot(
+            months["station_et"],
+            months[name],
+            ".",
+            markersize=1.5,
+            markeredgewidth=0,
+            alpha=0.25,
+            rasterized=True,
         )
+        ax.axline((0, 0), slope=1, color=INK, linewidth=0.8)
+        ax.set_title(f"{label[0].upper()}{label[1:]}\nRMSE {scores.rmse[label]:.1f} mm a month", loc="left")
+    figure.supxlabel("ET modelled from the station's own weather (mm a month)", size=TEXT_POINTS)
     axes[0].set_ylabel("ET without the station (mm a month)")
     save_figure(figure, path)
 
 
 def _curves(curves: pd.DataFrame, path: Path) -> None:
     groups = curves.groupby("setting", sort=False)
-    figure, axes = new_figure(2, len(groups), (12, 4.6), sharey="row", sharex="col")
+    figure, axes = new_figure(2, len(groups), (TWO_COLUMNS, 3.2), sharey="row", sharex="col")
     for column, (setting, rows) in zip(axes.T, groups, strict=True):
         for ax, score in zip(column, ("rmse", "r2"), strict=True):
-            ax.plot(rows["value"].astype(str), rows[score], "o-")
-        column[1].set_xlabel(setting)
+            ax.plot(rows["value"].astype(str), rows[score], "o-", markersize=3)
+        column[1].set_xlabel(str(setting).replace("_", " "))
     axes[0, 0].set_ylabel("RMSE (mm a month)")
     axes[1, 0].set_ylabel("R²")
     save_figure(figure, path)

@@ -11,12 +11,28 @@ from gridet.analysis.statistics.scores import Moments
 from gridet.forecast.learners.predictors import evenly
 from gridet.forecast.models.model import HINDCAST
 from gridet.forecast.output.tables import ForecastTables
-from gridet.output.figures import FAINT, INK, new_figure, save_figure
+from gridet.output.figures import FAINT, INK, TEXT_POINTS, TWO_COLUMNS, new_figure, save_figure
+from gridet.output.panels import lettered
 from gridet.output.styles import CATEGORIES
 
 MOST_PANELS = 6
 MOST_POINTS = 3000
+NAMES = {"et": "ET", "eto": "reference ET", "precip": "rain", "ndvi": "NDVI", "extra_water": "other water"}
 MARKERS = "os^DvP"
+
+
+def shown_name(variable: str) -> str:
+    """A variable as a figure names it.
+
+    >>> shown_name("et"), shown_name("spi_9"), shown_name("soil_water")
+    ('ET', 'SPI-9', 'soil water')
+    """
+    return NAMES.get(variable) or variable.replace("spi_", "SPI-").replace("_", " ")
+
+
+def shown_step_unit(unit: str, step: str) -> str:
+    """The unit of one step's value; none for a pure number."""
+    return {"1": "", "mm": f"mm a {step}", "degC": "°C"}.get(unit, unit)
 
 
 def draw_figures(result: ForecastTables, folder: Path, suffix: str) -> None:
@@ -30,8 +46,16 @@ def draw_figures(result: ForecastTables, folder: Path, suffix: str) -> None:
 
 
 def _quantity(result: ForecastTables) -> str:
-    name = result.variable.replace("$", r"\$")
-    return f"{name} ({result.unit})" if result.unit not in ("", "1") else name
+    return _with_unit(shown_name(result.variable), result)
+
+
+def _with_unit(words: str, result: ForecastTables) -> str:
+    return f"{words} ({unit})" if (unit := shown_step_unit(result.unit, result.step)) else words
+
+
+def _record(result: ForecastTables) -> str:
+    """What forecasts are held against. It is not called observed, since ET is most often modelled."""
+    return "recorded" if result.skill is None else "mapped"
 
 
 def _look(index: int) -> dict[str, Any]:
@@ -44,7 +68,12 @@ def _look(index: int) -> dict[str, Any]:
 def _legend(figure: Any, ax: Any) -> None:
     lines, labels = ax.get_legend_handles_labels()
     figure.legend(
-        lines, labels, loc="outside right upper", frameon=False, fontsize=8, ncols=1 + len(labels) // 24
+        lines,
+        labels,
+        loc="outside right upper",
+        frameon=False,
+        fontsize=TEXT_POINTS,
+        ncols=1 + len(labels) // 24,
     )
 
 
@@ -75,10 +104,10 @@ def _forecast(result: ForecastTables) -> Any:
         frame.assign(station=frame.get("station", "")) for frame in (result.forecast, result.history)
     )
     stations = ahead["station"].unique()[:MOST_PANELS]
-    figure, axes = _panels(len(stations), (8, 3.6) if len(stations) == 1 else (4.2, 3))
+    figure, axes = _panels(len(stations), (8, 3) if len(stations) == 1 else (4.2, 3))
     for ax, station in zip(axes, stations, strict=True):
         seen, own = past[past["station"] == station], ahead[ahead["station"] == station]
-        ax.plot(seen["date"], seen["observed"], color=INK, linewidth=1, label="observed")
+        ax.plot(seen["date"], seen["observed"], color=INK, linewidth=1, label=_record(result))
         for index, (label, rows) in enumerate(
             own.assign(model=own.get("model", "forecast")).groupby("model", sort=False)
         ):
@@ -101,22 +130,28 @@ def _forecast(result: ForecastTables) -> Any:
 
 def _leads(result: ForecastTables) -> Any:
     assert result.scores is not None
-    figure, axes = new_figure(1, 3, (13, 4.4))
-    titles = {
-        "r2": "R²",
-        "skill": "Skill over climatology",
-        "picp": f"Coverage of the {result.level:.0%} interval",
+    figure, axes = new_figure(1, 3, (TWO_COLUMNS, 2.6))
+    labels = {
+        "rmse": _with_unit("RMSE", result),
+        "skill": "1 − RMSE / RMSE of climatology",
+        "picp": "Share of values",
     }
-    for ax, (column, title) in zip(axes, titles.items(), strict=True):
+    # Persistence can be bad enough to flatten the rest. Its errors are in the first panel all the same.
+    least = result.scores.groupby("model")["skill"].min()
+    flattens = least.get("persistence", 0) < least.drop("persistence", errors="ignore").min() - 0.2
+    for ax, (column, words) in zip(axes, labels.items(), strict=True):
         for index, (label, rows) in enumerate(result.scores.groupby("model", sort=False)):
             style = "--" if str(label).endswith(HINDCAST) else "-"
-            ax.plot(rows["lead"], rows[column], style, markersize=3, label=label, **_look(index))
-        ax.set_title(title, loc="left")
-        ax.set_xlabel(f"Lead ({result.step}s)")
-        if column != "picp":  # persistence can be bad enough to flatten the rest
-            others = result.scores.loc[result.scores["model"] != "persistence", column]
-            if others.notna().any():
-                ax.set_ylim(max(ax.get_ylim()[0], others.min() - 0.1), others.max() + 0.02)
+            if not (flattens and (column, label) == ("skill", "persistence")):
+                ax.plot(
+                    rows["lead"], rows[column], style, markersize=2, linewidth=1, label=label, **_look(index)
+                )
+        ax.set(xlabel=f"Lead ({result.step}s ahead)", ylabel=words)
+        ax.xaxis.get_major_locator().set_params(integer=True)
+    skill = "Skill, without persistence" if flattens else "Skill"
+    lettered(
+        axes, [f"Error in {shown_name(result.variable)}", skill, f"Inside the {result.level:.0%} interval"]
+    )
     axes[2].axhline(result.level, color=INK, linewidth=0.8)
     low, high = axes[2].get_ylim()
     axes[2].set_ylim(min(low, result.level - 0.05), max(high, result.level + 0.05))
@@ -126,7 +161,7 @@ def _leads(result: ForecastTables) -> Any:
 
 def _taylor(result: ForecastTables) -> Any:
     models, lead = _first_lead(result)
-    figure, plain = new_figure(size=(8.5, 5.2))
+    figure, plain = new_figure(size=(TWO_COLUMNS, 4))
     plain.remove()
     ax = figure.add_subplot(projection="polar")
     points = {}
@@ -140,7 +175,7 @@ def _taylor(result: ForecastTables) -> Any:
     ax.clabel(
         ax.contour(angles, radii, errors, [0.25, 0.5, 0.75, 1], colors="#999999", linewidths=0.6), fontsize=8
     )
-    ax.plot(0, 1, "*", color=INK, markersize=12, clip_on=False, label="observed")
+    ax.plot(0, 1, "*", color=INK, markersize=12, clip_on=False, label=_record(result))
     for index, (label, point) in enumerate(points.items()):
         ax.plot(*point, linestyle="", clip_on=False, label=label, **_look(index))
     ticks = np.array([-0.9, -0.6, -0.3, 0, 0.2, 0.4, 0.6, 0.8, 0.9, 0.95, 0.99])
@@ -148,7 +183,7 @@ def _taylor(result: ForecastTables) -> Any:
     ax.set(xlim=(0, widest), ylim=(0, 1.1 * reach))
     ax.grid(color=FAINT)
     ax.set_xlabel(
-        "Spread, as a share of the observed. Angles give r, and arcs the centred RMSE.", labelpad=22, size=9
+        f"Spread, as a share of the {_record(result)}. Angles give r, and arcs the centred RMSE.", labelpad=16
     )
     ax.set_title(f"Taylor diagram, {lead}", loc="left", pad=18)
     _legend(figure, ax)
@@ -157,10 +192,10 @@ def _taylor(result: ForecastTables) -> Any:
 
 def _violin(result: ForecastTables) -> Any:
     models, lead = _first_lead(result)
-    series = {"observed": next(iter(models.values()))["observed"]} | {
+    series = {_record(result): next(iter(models.values()))["observed"]} | {
         label: rows["forecast"] for label, rows in models.items()
     }
-    figure, ax = new_figure(size=(max(6.5, 2 + 0.45 * len(series)), 4.4))
+    figure, ax = new_figure(size=(max(5.5, 2 + 0.45 * len(series)), 3.4))
     ax.violinplot(
         [values.iloc[evenly(len(values), MOST_POINTS)] for values in series.values()],
         showmedians=True,
@@ -168,7 +203,7 @@ def _violin(result: ForecastTables) -> Any:
     )
     ax.set_xticks(range(1, len(series) + 1), list(series), rotation=35, ha="right")
     ax.set_ylabel(_quantity(result))
-    ax.set_title(f"Observed and predicted values, {lead}", loc="left")
+    ax.set_title(f"The {_record(result)} and the forecast values, {lead}", loc="left")
     return figure
 
 
@@ -177,13 +212,19 @@ def _scatter(result: ForecastTables) -> Any:
     figure, axes = _panels(min(len(models), 2 * MOST_PANELS), (3.1, 3.2), sharex=True, sharey=True)
     for ax, (label, rows) in zip(axes, models.items(), strict=False):
         shown = rows.iloc[evenly(len(rows), MOST_POINTS)]
-        ax.plot(shown["observed"], shown["forecast"], ".", markersize=2, alpha=0.5)
-        ax.axline((rows["observed"].mean(),) * 2, slope=1, color=INK, linewidth=0.8)
-        ax.set_title(
-            f"{label}, R² {Moments.of(rows['observed'], rows['forecast']).nse:.2f}", loc="left", size=10
+        ax.plot(
+            shown["observed"],
+            shown["forecast"],
+            ".",
+            markersize=2,
+            markeredgewidth=0,
+            alpha=0.5,
+            rasterized=True,
         )
-    figure.supxlabel(f"Observed {_quantity(result)}", size=10)
-    figure.supylabel(f"Predicted, {lead}", size=10)
+        ax.axline((rows["observed"].mean(),) * 2, slope=1, color=INK, linewidth=0.8)
+        ax.set_title(f"{label}, R² {Moments.of(rows['observed'], rows['forecast']).nse:.2f}", loc="left")
+    figure.supxlabel(f"{_record(result).capitalize()} {_quantity(result)}", size=TEXT_POINTS)
+    figure.supylabel(_with_unit(f"Forecast, {lead}", result), size=TEXT_POINTS)
     return figure
 
 
@@ -199,7 +240,6 @@ def _correlations(result: ForecastTables) -> Any:
             f"{value:.2f}",
             ha="center",
             va="center",
-            size=8,
             color="white" if abs(value) > 0.6 else INK,
         )
     ax.set_xticks(range(len(matrix)), matrix.columns, rotation=35, ha="right", parse_math=False)
