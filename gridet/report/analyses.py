@@ -37,7 +37,7 @@ class Analysis:
 
     @property
     def absence(self) -> str:
-        """Why the report lacks it, and the fix."""
+        """Why the report lacks it, and the fix, for the terminal."""
         command = f"`gridet {self.name} RUN`" + (f" with {NEEDS[self.name]}" if self.name in NEEDS else "")
         return {
             "missing": f"It has not been run. Run {command}.",

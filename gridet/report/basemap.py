@@ -12,11 +12,14 @@ from affine import Affine
 from pyproj import Transformer
 
 from gridet.errors import damaged_run_file
+from gridet.output.project import ZONES
 
 MARGIN = 0.06
 OUTLINE_DETAIL = 1500
 DEGREE_STEPS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 60)
 MOST_LINES = 6
+LATTICE = 33
+MOST_ZONES = 500
 
 
 @dataclass(frozen=True)
@@ -46,8 +49,35 @@ class Basemap:
     def outline(self, folder: Path) -> list[list[list[float]]]:
         """The boundary's rings, without detail that no screen would show."""
         region = shapely.geometry.shape(_features(folder / "boundary.geojson")[0]["geometry"])
-        tolerance = max(self.shape) / OUTLINE_DETAIL
-        placed = shapely.transform(region, self.place).simplify(tolerance, preserve_topology=False)
+        return self._rings(shapely.transform(region, self.place))
+
+    def zones(self, folder: Path) -> list[dict[str, Any]]:
+        """The named polygons that `gridet balance` was given, each with a point inside it."""
+        found = []
+        for feature in _features(folder / ZONES) if (folder / ZONES).exists() else ():
+            placed = shapely.transform(shapely.geometry.shape(feature["geometry"]), self.place)
+            if not (shown := shapely.make_valid(placed) & shapely.box(*self.frame)).is_empty:
+                at = shapely.get_coordinates(shown.representative_point())[0].round(2).tolist()
+                found.append(
+                    (
+                        shown.area,
+                        {"name": str(feature["properties"]["name"]), "at": at, "rings": self._rings(shown)},
+                    )
+                )
+        return [zone for _, zone in sorted(found, key=lambda pair: -pair[0])[:MOST_ZONES]]
+
+    def lattice(self) -> tuple[np.ndarray, np.ndarray]:
+        """Longitudes and latitudes of `LATTICE` by `LATTICE` points across the frame, to interpolate."""
+        left, top, right, bottom = self.frame
+        lon, lat = self.lon_lat(
+            *np.meshgrid(np.linspace(left, right, LATTICE), np.linspace(top, bottom, LATTICE))
+        )
+        middle = lon[LATTICE // 2, LATTICE // 2]
+        with np.errstate(invalid="ignore"):  # a corner may lie off the globe
+            return (lon - middle + 180) % 360 - 180 + middle, lat  # in one piece across 180°
+
+    def _rings(self, placed: shapely.Geometry) -> list[list[list[float]]]:
+        placed = placed.simplify(max(self.shape) / OUTLINE_DETAIL, preserve_topology=False)
         rings = shapely.get_rings(shapely.get_parts(placed))
         return [shapely.get_coordinates(ring).round(2).tolist() for ring in rings]
 
@@ -64,12 +94,9 @@ class Basemap:
 
     def graticule(self) -> list[dict[str, Any]]:
         """Meridians (axis 0) and parallels (axis 1)."""
-        left, top, right, bottom = self.frame
-        x, y = np.meshgrid(np.linspace(left, right, 9), np.linspace(top, bottom, 9))
-        lon, lat = self.lon_lat(x, y)
+        lon, lat = self.lattice()
         known = np.isfinite(lon + lat)
-        lon = (lon[known] - lon[4, 4] + 180) % 360 - 180 + lon[4, 4]  # in one piece across 180°
-        spans = (lon.min(), lon.max()), (lat[known].min(), lat[known].max())
+        spans = (lon[known].min(), lon[known].max()), (lat[known].min(), lat[known].max())
         lines = []
         for axis, letters in enumerate(("WE", "SN")):
             low, high = spans[axis]

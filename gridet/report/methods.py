@@ -6,9 +6,9 @@ from gridet.mapping.regions import CAVEATS
 from gridet.mapping.weather.gradients import RAIN_GRADIENT
 from gridet.physics import ModelSettings
 from gridet.physics.tower_forest import FEATURES
+from gridet.report.changes import change_phrase
 from gridet.report.credits import provisional_from
 from gridet.report.overview import Overview
-from gridet.report.quality import changed_values
 from gridet.report.wording import joined, month, variable
 
 PAPER = "doi:10.3390/rs15092234"
@@ -73,11 +73,11 @@ def references(paragraph: str) -> list[str]:
 
 
 def _weather(run: Run) -> list[str]:
-    used, changed = run.record["used"], changed_values(run)
+    used, changed = run.record["used"], change_phrase(run)
     checks = "were checked for errors" if run.settings.weather.checks else "were used without quality checks"
     step = "daily" if used["station_step"] == "day" else "monthly"
     series = f"The {used['stations']:,} {step} weather series {checks}"
-    series += f", and {changed:,} removals, corrections and fillings were made." if changed else "."
+    series += f"; {changed}." if changed else "."
     return [
         *["Monthly means were taken from gridded weather."] * bool(run.settings.gridded_weather),
         *[series] * bool(used["stations"]),

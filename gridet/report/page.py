@@ -1,7 +1,7 @@
 """report.html and project.qgs."""
 
 import os
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -14,6 +14,7 @@ from gridet.output.qml import write_xml
 from gridet.publishing import publish
 from gridet.report import quality, wording
 from gridet.report.analyses import Analysis, find_analyses
+from gridet.report.changes import change_parts, change_phrase
 from gridet.report.credits import data_credits
 from gridet.report.drawings import drawing_data
 from gridet.report.methods import methods_paragraph, references
@@ -23,9 +24,11 @@ from gridet.report.sections.compare import compare_section
 from gridet.report.sections.drought import drought_section
 from gridet.report.sections.explain import explain_section
 from gridet.report.sections.forecast import forecast_section
+from gridet.report.sections.land import land_section
 from gridet.report.sections.scenario import scenario_section
 from gridet.report.sections.trend import trend_section
 from gridet.report.sections.validate import validate_section
+from gridet.report.terms import terms_in
 
 PAGE = "report.html"
 PROJECT = "project.qgs"
@@ -79,26 +82,30 @@ def write_report(run: Run, folder: Path, replaced: Path | None = None) -> list[A
         analyses.append(analysis)
     with run.dataset:
         overview = Overview.of(run)
-        inputs = quality.input_rows(run)
-    paragraph = methods_paragraph(run, overview)
-    page = _template().render(
+        inputs, land = quality.input_table(run), land_section(run)
+        data, paragraph = drawing_data(run, overview), methods_paragraph(run, overview)
+    calendar, changes = change_parts(run)
+    render = partial(
+        _template().render,
         record=run.record,
         settings=run.settings,
         overview=overview,
         season_names=SEASON_NAMES,
-        data=drawing_data(run, overview),
+        data=data,
+        land=land,
         inputs=inputs,
         sections=sections,
         absent=[analysis for analysis in analyses if analysis.state != "current"],
-        changed=quality.changed_values(run),
-        changes=quality.change_table(run),
+        changed=change_phrase(run),
+        calendar=calendar,
+        changes=changes,
         stations=quality.station_table(run),
         methods=paragraph,
         references=references(paragraph),
         credits=data_credits(run),
     )
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / PAGE).write_text(page, encoding="utf-8")
+    (folder / PAGE).write_text(render(terms=terms_in(render(terms={}))), encoding="utf-8")
     groups = [MAIN_GROUP, *(analysis.name for analysis in sections)]
     write_project(run.folder, folder / PROJECT, groups, run.record["title"])
     return analyses
@@ -135,6 +142,7 @@ def _template() -> jinja2.Template:
         wording.p_phrase,
         wording.month,
         wording.file_name,
+        wording.for_reader,
     ):
         environment.filters[write.__name__] = write
     return environment.get_template(PAGE)

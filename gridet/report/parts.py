@@ -7,7 +7,7 @@ save as CSV, print, and fit a phone. Its reader has only the page: name no file,
 import base64
 import codecs
 import io
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import pandas as pd
+from matplotlib.figure import Figure as Drawing
 from PIL import Image
 
 from gridet.output.figures import SCREEN_DPI, preview_of
@@ -25,15 +26,25 @@ MOST_ROWS = 200
 
 # Each column's heading, and what turns its values into text.
 Columns = Mapping[str, tuple[str, Callable[[Any], str]]]
-SCORE_COLUMNS: Columns = {
-    "r": ("r", partial(number, decimals=2)),
-    "r_anomaly": ("r of anomalies", partial(number, decimals=2)),
-    "r2": ("R²", partial(number, decimals=2)),
-    "rmse": ("RMSE", partial(number, decimals=1)),
-    "mae": ("MAE", partial(number, decimals=1)),
-    "bias": ("Bias", partial(signed, decimals=1)),
-    "months": ("Months", number),
-}
+
+
+def score_columns(names: Iterable[str], unit: str = "mm a month") -> Columns:
+    """The named scores' columns, with the errors in `unit`."""
+    within, tenths, hundredths = (
+        f" ({unit})" * bool(unit),
+        partial(number, decimals=1),
+        partial(number, decimals=2),
+    )
+    columns: Columns = {
+        "r": ("r", hundredths),
+        "r_anomaly": ("r of anomalies", hundredths),
+        "r2": ("R²", hundredths),
+        "rmse": (f"RMSE{within}", tenths),
+        "mae": (f"MAE{within}", tenths),
+        "bias": (f"Bias{within}", partial(signed, decimals=1)),
+        "months": ("Months", number),
+    }
+    return {name: columns[name] for name in names}
 
 
 @dataclass(frozen=True)
@@ -48,9 +59,9 @@ class Table:
     csv: str
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, caption: str, columns: Columns) -> Self:
+    def of(cls, frame: pd.DataFrame, caption: str, columns: Columns, most_rows: int = MOST_ROWS) -> Self:
         """The named columns of `frame`. Headings carry their units, since they head the CSV as well."""
-        shown = frame.head(MOST_ROWS)
+        shown = frame.head(most_rows)
         numeric = [pd.api.types.is_numeric_dtype(frame[name]) for name in columns]
         # A spreadsheet takes a number with a typographer's minus for text.
         texts = [
@@ -62,7 +73,7 @@ class Table:
             for (name, (heading, write)), is_number in zip(columns.items(), numeric, strict=True)
         }
         rows = list(zip(*texts, strict=True))
-        return cls(caption, headings, numeric, rows, len(frame) - len(shown), _csv(pd.DataFrame(saved)))
+        return cls(caption, headings, numeric, rows, len(frame) - len(shown), csv_file(pd.DataFrame(saved)))
 
 
 @dataclass(frozen=True)
@@ -76,14 +87,22 @@ class Figure:
     csv: str
 
     @classmethod
-    def read(cls, path: Path, caption: str, numbers: pd.DataFrame | None = None) -> Self:
-        with Image.open(path) as printed:
+    def read(cls, file: Path | io.BytesIO, caption: str, csv: str = "") -> Self:
+        with Image.open(file) as printed:
             scale = min(1, SCREEN_DPI / printed.info.get("dpi", [SCREEN_DPI])[0])
             size = round(printed.width * scale), round(printed.height * scale)
             screen = printed.convert("RGB").resize(size, Image.Resampling.HAMMING)
         screen.save(content := io.BytesIO(), "webp", quality=85, method=2)
-        csv = "" if numbers is None else _csv(numbers)
         return cls(caption, base64.b64encode(content.getvalue()).decode(), *size, csv)
+
+    @classmethod
+    def of(cls, drawing: Drawing, caption: str, csv: str = "") -> Self:
+        """A figure that is drawn for the page alone."""
+        drawing.savefig(content := io.BytesIO(), format="tiff", dpi=SCREEN_DPI)
+        return cls.read(content, caption, csv)
+
+
+Part = Table | Figure
 
 
 @dataclass(frozen=True)
@@ -92,29 +111,31 @@ class Section:
 
     finding: str
     notes: list[str]
-    parts: list[Table | Figure]
-    more: list[Table | Figure]
+    parts: list[Part]
+    more: list[Part]
 
 
 def figures(
-    folder: Path, captions: Mapping[str, str], numbers: Mapping[str, pd.DataFrame] | None = None
-) -> list[Table | Figure]:
+    folder: Path, captions: Mapping[str, str], numbers: Mapping[str, pd.DataFrame | Table] | None = None
+) -> list[Part]:
     """Those of the named figures that the analysis drew, in any format.
 
     Args:
         folder: The analysis's folder.
         captions: By the figure's name, without its suffix.
-        numbers: What each chart shows, by the same name, for the reader to save. Headings carry units.
+        numbers: What each chart shows, by the same name, to save: a `Table`, or a frame with units.
     """
-    found: list[Table | Figure] = []
+    found: list[Part] = []
     for name, caption in captions.items():
         png = folder / f"{name}.png"
         if (path := png if png.is_file() else preview_of(png)).is_file():
-            found.append(Figure.read(path, caption, (numbers or {}).get(name)))
+            shown = (numbers or {}).get(name)
+            csv = "" if shown is None else shown.csv if isinstance(shown, Table) else csv_file(shown)
+            found.append(Figure.read(path, caption, csv))
     return found
 
 
-def _csv(frame: pd.DataFrame) -> str:
+def csv_file(frame: pd.DataFrame) -> str:
     """The file in base64, with the mark by which Excel knows UTF-8."""
     rounded = frame.apply(
         lambda column: column.map("{:.6g}".format).astype(float) if column.dtype.kind == "f" else column

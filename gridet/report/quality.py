@@ -1,16 +1,17 @@
-"""What went into a run, and what was changed on the way."""
+"""What went into a run."""
 
 from functools import partial
 
 import pandas as pd
 
 from gridet.mapping import Run
+from gridet.report.changes import change_counts
 from gridet.report.parts import Columns, Table
-from gridet.report.wording import capital, number, variable
+from gridet.report.wording import capital, number
 from gridet.wording import listing
 
 
-def input_rows(run: Run) -> list[tuple[str, str, str]]:
+def input_table(run: Run) -> Table:
     """Each input's role, what it held, and its files. Folders are left out: reports get forwarded."""
     used, files = run.record["used"], run.input_names
     step = "daily" if used["station_step"] == "day" else "monthly"
@@ -23,7 +24,7 @@ def input_rows(run: Run) -> list[tuple[str, str, str]]:
         "gridded_weather": ("Gridded weather", "Brought to each cell's height"),
         "rain": ("Rain", "Gridded" if gridded else "Interpolated from the weather series"),
         "rain_normals": ("Rain normals", "The pattern of mean rain"),
-        "ndvi": ("NDVI", capital(used["ndvi"])),
+        "ndvi": ("Greenness (NDVI)", capital(used["ndvi"])),
         "dem": ("Heights", f"{lowest} to {highest} m"),
         "boundary": ("Region", grid),
         "landcover": ("Land cover", "As given"),
@@ -32,26 +33,17 @@ def input_rows(run: Run) -> list[tuple[str, str, str]]:
         "mask": ("Open water", "Left out"),
         "saved_forest": ("Forest", "Trained in an earlier run"),
     }
-    return [
+    given = [
         (*row, listing(files[role], 3) if role in files else "")
         for role, row in rows.items()
         if role in files or role == "rain"
     ]
+    columns: Columns = {heading: (heading, str) for heading in ("Input", "What it held", "Files")}
+    return Table.of(pd.DataFrame(given, columns=list(columns)), "What went into the run.", columns)
 
 
 def changed_values(run: Run) -> int:
-    return sum(entry["count"] for entry in run.record["changes"] if entry["action"] != "estimated")
-
-
-def change_table(run: Run) -> Table:
-    counts = pd.DataFrame(run.record["changes"], columns=["variable", "action", "count"])
-    counts = counts[counts["action"] != "estimated"].sort_values("count", ascending=False)
-    columns: Columns = {
-        "variable": ("Variable", lambda name: capital(variable(name))),
-        "action": ("What was done", str),
-        "count": ("Values", number),
-    }
-    return Table.of(counts, "changes.csv gives each value, with its date and the reason.", columns)
+    return sum(change_counts(run).values())
 
 
 def station_table(run: Run) -> Table:
@@ -71,8 +63,8 @@ def station_table(run: Run) -> Table:
         "first": ("From", "{:%Y-%m}".format),
         "last": ("To", "{:%Y-%m}".format),
         "months": ("Months with ET", number),
-        "precip": ("Rain", number),
-        "et": ("ET", number),
+        "precip": ("Rain (mm a year)", number),
+        "et": ("ET (mm a year)", number),
     }
-    caption = "Rain and the station model's ET are in mm a year. stations.csv has every month."
+    caption = "The weather series, with their mean rain and the ET that the model gives there."
     return Table.of(table.reset_index(), caption, columns)

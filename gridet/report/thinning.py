@@ -37,6 +37,10 @@ class Thinned:
         rows, columns = np.nonzero(self.kept)
         return rows * self.step + self.step // 2, columns * self.step + self.step // 2
 
+    def middles(self, whole: np.ndarray) -> np.ndarray:
+        """The middle of every square, from a map of the full grid."""
+        return whole[self.step // 2 :: self.step, self.step // 2 :: self.step]
+
     def read(self, path: Path) -> tuple[np.ndarray, tuple[str, ...]]:
         """A GeoTIFF's values as (band, cell), read a strip at a time, and the names of its bands."""
         rows, columns = self.cells

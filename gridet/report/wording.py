@@ -8,6 +8,7 @@ from collections.abc import Iterable
 SIGNIFICANT = 0.05
 UNKNOWN = "–"
 NO_BREAK = "\N{NO-BREAK SPACE}"
+ADVICE = re.compile(r"(?<![\w-])--[a-z]|`|\bchanges\.csv")
 VARIABLE_NAMES = {
     "et": "ET",
     "eto": "reference ET",
@@ -22,6 +23,8 @@ VARIABLE_NAMES = {
     "epa": "Penman evaporation",
     "beta_c": "βc",
     "ndvi": "NDVI",
+    "extra_water": "other water",
+    "tdew": "dew point",
     "lon": "longitude",
     "lat": "latitude",
 }
@@ -68,7 +71,24 @@ def month(text: str) -> str:
 
 
 def variable(name: str) -> str:
-    return VARIABLE_NAMES.get(name, name)
+    return VARIABLE_NAMES.get(name, name.replace("_", " "))
+
+
+def for_reader(note: str) -> str:
+    """A note from the terminal, without the advice on commands and files that only a user can follow.
+
+    >>> for_reader("Wind is taken as measured at 10 m. State another height with --wind-height.")
+    'Wind is taken as measured at 10 m.'
+    >>> for_reader("A filled month has no index; --most-filled 1 computes it. It was 2 degC warmer.")
+    'A filled month has no index. It was 2 °C warmer.'
+    """
+    sentences = []
+    for sentence in re.split(r"(?<=\.) (?=[^a-z])", re.sub(r" \(see \S+\.\w+\)", "", note)):
+        clauses = [clause for clause in sentence.split("; ") if not ADVICE.search(clause)]
+        sentences += ["; ".join(clauses).removesuffix(".") + "." * sentence.endswith(".")] * bool(clauses)
+    text = " ".join(sentences).replace("degC", "°C")
+    # A count over stations is no span of time.
+    return re.sub(r"(in [\d,]+) (months|days) at (all|\d)", r"\1 station-\2, at \3", text)
 
 
 def file_name(caption: str) -> str:

@@ -1,4 +1,5 @@
 import base64
+import io
 import json
 import shutil
 from html.parser import HTMLParser
@@ -41,6 +42,11 @@ class Page(HTMLParser):
     def handle_data(self, data):
         if not self._inside:
             self.texts[self._section] = self.texts.get(self._section, "") + data
+
+    def saved(self, name):
+        """The first table to save whose file's name starts with `name`."""
+        link = next(attrs for _, attrs in self.tags if attrs.get("download", "").startswith(name))
+        return pd.read_csv(io.BytesIO(base64.b64decode(link["href"].split(",")[1])), encoding="utf-8-sig")
 
     def maps(self, packed, layout):
         """Embedded values as (band, row, column)."""

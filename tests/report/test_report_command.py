@@ -1,4 +1,5 @@
 import base64
+import re
 import shutil
 from xml.etree import ElementTree
 
@@ -8,6 +9,7 @@ import xarray as xr
 
 from gridet.publishing import published_at
 from gridet.report import find_analyses, report_run
+from gridet.report.analyses import TITLES
 
 SMALL = "--region", "imsyrb", "--resolution", 40000
 
@@ -39,11 +41,11 @@ def test_it_adds_the_analyses_that_the_run_holds(cli, trend_run, read_page):
     page = read_page(trend_run)
     sen = pd.read_csv(trend_run / "trend" / "regional_trends.csv")["sen_slope"][0]
     assert "From 2011 to 2018, annual ET rose" in page.texts["trend"]
-    assert f" {sen:+.2f} ".replace("-", "−") in page.texts["trend"]
+    assert f" {sen:+.2f} " in page.texts["trend"]
     images = [base64.b64decode(attrs["src"].split(",")[1]) for tag, attrs in page.tags if tag == "img"]
     assert len(images) == len(list((trend_run / "trend").glob("*.png")))
     assert all(image[8:12] == b"WEBP" for image in images)
-    assert "Drivers It has not been run" in page.texts["absent"]
+    assert "Drivers     It has not been run. Run `gridet explain RUN`" in said and "Drivers" not in page.text
     assert "./trend/geotiff/sen_slope.tif" in layers(trend_run)
 
 
@@ -53,7 +55,7 @@ def test_an_analysis_of_an_earlier_run_is_left_out(cli, trend_run, read_page):
     assert "trend" not in read_page(trend_run).texts
     assert "from an earlier run" in cli("report", trend_run).output
     page = read_page(trend_run)
-    assert "trend" not in page.texts and "trend/ is from an earlier run" in page.texts["absent"]
+    assert "trend" not in page.texts and "earlier maps: Trends." in page.texts["footer"]
     assert not any("trend" in layer for layer in layers(trend_run))
 
 
@@ -61,7 +63,7 @@ def test_an_analysis_of_an_earlier_run_is_left_out(cli, trend_run, read_page):
 def test_a_damaged_analysis_is_left_out(trend_run, read_page, name):
     (trend_run / "trend" / name).write_text("cut short")
     assert states(report_run(trend_run))["trend"] == "unreadable"
-    assert "missing or damaged" in read_page(trend_run).texts["absent"]
+    assert "damaged: Trends." in read_page(trend_run).texts["footer"]
 
 
 @pytest.mark.parametrize(
@@ -112,9 +114,9 @@ def test_products_and_towers_are_told_apart(cli, own_run, read_page, tmp_path):
     )
     report_run(own_run)
     text = read_page(own_run).texts["compare"]
-    assert "Against higher, the map is 5.0 mm a month lower on average; r is 1.00" in text
+    assert "Against higher, the region's mean is 5.0 mm a month lower; r is 1.00" in text
     bias = pd.read_csv(own_run / "compare" / "scores.csv")["bias"].iloc[-1]
-    assert f"Against <b>, the map is {bias:.1f} mm a month higher" in text
+    assert f"At tower <b>, the map is {bias:.1f} mm a month higher" in text
 
 
 @pytest.mark.slow
@@ -128,17 +130,20 @@ def test_all_runs_what_is_missing_and_only_that(cli, read_page, tmp_path):
     assert [name for name, state in states(find_analyses(run)).items() if state != "current"] == ["compare"]
 
     texts = read_page(run).texts
-    leader = pd.read_csv(run / "explain" / "drivers.csv").iloc[0]
-    assert (
-        f"{leader['driver'].capitalize()} moves the mapped ET most, with {leader['share']:.0%}"
-        in texts["explain"]
-    )
+    leader = pd.read_csv(run / "explain" / "drivers.csv").nlargest(1, "anomaly_share").iloc[0]
+    assert f"for that, {leader['driver']} has {leader['anomaly_share']:.0%}" in texts["explain"]
     assert f"about {pd.read_csv(run / 'validate' / 'scores.csv')['rmse'][0]:.1f} mm" in texts["validate"]
     total = xr.load_dataset(run / "forecast" / "forecast.nc")["forecast"].mean(("y", "x")).sum()
     assert (
         f"January 2019 to December 2019, the region's ET is forecast at {total:.0f} mm" in texts["forecast"]
     )
-    assert "In the backtest" in texts["forecast"]
+    usual = xr.load_dataset(run / "et.nc")["et"].mean() * 12
+    assert f"against a usual {usual:.0f} mm. In the backtest" in texts["forecast"]
+    mean = pd.read_csv(run / "balance" / "balance.csv").set_index("period").loc["mean"]
+    assert f"90%: {mean['et_lower']:.0f} to {mean['et_upper']:.0f}" in texts["header"]
+    assert not re.findall(
+        r"\w+_\w+|--\w+|`|gridet \w+ RUN|observed", " ".join(texts[name] for name in TITLES if name in texts)
+    )
     latest = pd.read_csv(run / "drought" / "regional.csv")["spi_9"].iloc[-1]
     assert f"SPI-9 of {latest:+.2f}".replace(" -", " −") in texts["drought"]
 

@@ -36,7 +36,8 @@ def test_simulate_opens_with_the_answer(page, annual, maps):
     header = page.texts["header"].replace("−", "-")
     assert f"returns {region.mean():.0f} mm" in header
     assert (
-        f"{line.slope:+.1f} mm a year 95%: {line.slope - reach:+.1f} to {line.slope + reach:+.1f}" in header
+        f"{line.slope:+.1f} mm a year, each year 95%: {line.slope - reach:+.1f} to {line.slope + reach:+.1f}"
+        in header
     )
     assert ("no clear trend" in header) == (line.pvalue >= 0.05)
     assert f"over {int(maps['elevation'].count()) * 400:,} km²" in header
@@ -61,7 +62,7 @@ def test_the_embedded_maps_and_series_are_those_of_the_run(page, annual, maps):
 def test_a_large_map_is_thinned_to_real_cells_and_says_so(
     small_run, annual, read_page, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(drawings, "MOST_VALUES", 900)
+    monkeypatch.setattr(drawings, "MOST_VALUES", 1100)
     monkeypatch.setattr(drawings, "MOST_MEAN_CELLS", 120)
     write_report(Run.open(small_run), tmp_path)
     page = read_page(tmp_path)

@@ -14,6 +14,21 @@ function format(value, decimals = 0) {
   return rounded.toLocaleString("en", { maximumFractionDigits: decimals }).replace("-", "−");
 }
 
+// Words beside the pointer or above the finger, and so always in view. Empty `text` hides them.
+function showTip(event, text) {
+  const tip = document.getElementById("tip");
+  Object.assign(tip, { textContent: text, hidden: !text });
+  const above = event.clientY - tip.offsetHeight - (event.pointerType === "touch" ? 36 : 14);
+  const left = Math.min(event.clientX - tip.offsetWidth / 2, document.documentElement.clientWidth - tip.offsetWidth - 4);
+  tip.style.translate = `${Math.max(4, left) + scrollX}px ${(above > 44 ? above : event.clientY + 28) + scrollY}px`;
+}
+
+// A finger leaves as it lifts, so its tip stays until the next touch.
+function offerTip(node, textAt) {
+  node.onpointerdown = node.onpointermove = (event) => showTip(event, textAt(event));
+  node.onpointerleave = (event) => event.pointerType === "touch" || showTip(event, "");
+}
+
 // The least of 1, 2 or 5 times a power of ten that is not under `least`.
 function roundStep(least) {
   const power = 10 ** Math.floor(Math.log10(least));
@@ -75,19 +90,21 @@ function drawMark(svg, mark, x, y, room) {
   }
 }
 
-// The legend doubles as the read-out of the step under the pointer.
-function drawLegend(legend, { labels, marks, unit }, index) {
-  legend.replaceChildren();
-  for (const { kind, name, colour, values } of [...marks].reverse()) {
-    if (kind === "band") continue;
-    const style = kind === "bars" ? `height:10px;background:${colour}`
+function drawLegend(legend, { marks, unit }) {
+  for (const { kind, name, colour } of marks.toReversed()) {
+    const style = kind === "bars" || kind === "band" ? `height:10px;background:${colour}`
       : `border-top:2px ${kind === "dashed" ? "dashed" : "solid"} ${colour}`;
     const entry = element(legend, "span");
     element(entry, "i", { style });
-    entry.append(`${name} `);
-    if (index !== undefined && name !== "Trend") element(entry, "b", {}, format(values[index]));
+    entry.append(name);
   }
-  element(legend, "span", { class: "at" }, index === undefined ? unit : `mm, ${labels[index]}`);
+  element(legend, "span", { class: "at" }, unit);
+}
+
+function readOut({ labels, marks }, index) {
+  const lines = marks.toReversed().filter(({ kind }) => kind !== "dashed").map(({ name, values, lower }) =>
+    `${name}: ${lower ? `${format(lower[index])} to ` : ""}${format(values[index])} mm`);
+  return [labels[index], ...lines].join("\n");
 }
 
 // chart: { labels, marks: [{ kind, name, colour, values }], unit, height, title, chosen, choose }
@@ -102,7 +119,7 @@ function drawChart(node, chart) {
   const y = (value) => bottom - (value / ceiling) * (bottom - top);
 
   node.replaceChildren();
-  const legend = element(node, "div", { class: "legend" });
+  drawLegend(element(node, "div", { class: "legend" }), chart);
   const svg = element(node, "svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": chart.title });
   for (const value of multiples(step, 0, ceiling)) {
     element(svg, "line", { x1: left, x2: width, y1: y(value), y2: y(value), stroke: value ? "#e8ebee" : "#8793a0" });
@@ -115,16 +132,16 @@ function drawChart(node, chart) {
   for (const mark of marks) drawMark(svg, mark, x, y, room);
 
   const cursor = element(svg, "line", { y1: top, y2: bottom, stroke: "#1d2731", "stroke-opacity": 0.45 });
-  const point = (index) => {
-    cursor.setAttribute("transform", `translate(${index === undefined ? -9 : x(index)})`);
-    drawLegend(legend, chart, index);
-  };
+  const point = (index) => cursor.setAttribute("transform", `translate(${index === undefined ? -9 : x(index)})`);
   const indexAt = (event) => {
     const index = Math.floor((event.clientX - svg.getBoundingClientRect().left - left) / room);
     return Math.max(0, Math.min(labels.length - 1, index));
   };
-  svg.onpointermove = (event) => point(indexAt(event));
-  svg.onpointerleave = () => point(chart.chosen);
+  offerTip(svg, (event) => {
+    point(indexAt(event));
+    return readOut(chart, indexAt(event));
+  });
+  svg.addEventListener("pointerleave", (event) => event.pointerType === "touch" || point(chart.chosen));
   svg.onclick = (event) => chart.choose?.(indexAt(event));
   point(chart.chosen);
 }

@@ -2,6 +2,7 @@
 
 const NO_VALUE = 65535;
 const MOST_NAMED_STATIONS = 30;
+const UNSEEN_WIDTH = 240; // for maps that only paper shows
 
 function unpack({ low, step, codes }) {
   const bytes = atob(codes);
@@ -11,14 +12,46 @@ function unpack({ low, step, codes }) {
   });
 }
 
+// A layer's value as it is saved, and as it is read.
+function valueIn(layer, value) {
+  return layer.classes ? layer.classes[Math.round(value)]?.[0] : value;
+}
+
+function describe(layer, value) {
+  if (Number.isNaN(value)) return "No value";
+  if (layer.classes) return valueIn(layer, value);
+  const unit = layer.unit.split(",")[0];
+  return `${format(value, layer.high - layer.low < 20 ? 1 : 0)}${unit.startsWith("%") ? "" : " "}${unit}`;
+}
+
+function colourScale({ low, high, colours, classes }) {
+  const channels = (colour) => [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
+  if (classes) return (value) => channels(classes[Math.round(value)][1]);
+  const stops = colours.map(channels);
+  return (value) => {
+    const place = Math.max(0, Math.min(1, (value - low) / (high - low))) * (stops.length - 1);
+    const below = Math.min(Math.floor(place), stops.length - 2);
+    return stops[below].map((start, channel) => start + (stops[below + 1][channel] - start) * (place - below));
+  };
+}
+
+function squaresIn(runs) {
+  const squares = [];
+  for (let run = 0; run < runs.length; run += 2) {
+    for (let square = runs[run]; square < runs[run + 1]; square++) squares.push(square);
+  }
+  return squares;
+}
+
 // The cells that a map holds, each standing for a square of `step` by `step`.
 class Cells {
-  constructor({ step, shape: [rows, columns], runs }) {
-    Object.assign(this, { step, rows, columns, squares: [] });
-    for (let run = 0; run < runs.length; run += 2) {
-      for (let square = runs[run]; square < runs[run + 1]; square++) this.squares.push(square);
-    }
+  constructor({ step, shape: [rows, columns], runs, unfamiliar }) {
+    Object.assign(this, { step, rows, columns, squares: squaresIn(runs), unfamiliar: new Set(squaresIn(unfamiliar)) });
     this.count = this.squares.length;
+  }
+
+  isUnfamiliar(cell) {
+    return this.unfamiliar.has(this.squares[cell]);
   }
 
   band(values, index) {
@@ -41,15 +74,10 @@ class Cells {
     return best;
   }
 
-  image(values, { low, high, colours }) {
-    const stops = colours.map((colour) => [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16)));
-    const pixels = new ImageData(this.columns, this.rows);
+  image(values, layer) {
+    const [colourOf, pixels] = [colourScale(layer), new ImageData(this.columns, this.rows)];
     this.squares.forEach((square, cell) => {
-      if (Number.isNaN(values[cell])) return;
-      const place = Math.max(0, Math.min(1, (values[cell] - low) / (high - low))) * (stops.length - 1);
-      const below = Math.min(Math.floor(place), stops.length - 2);
-      const mixed = stops[below].map((start, channel) => start + (stops[below + 1][channel] - start) * (place - below));
-      pixels.data.set([...mixed, 255], 4 * square);
+      if (!Number.isNaN(values[cell])) pixels.data.set([...colourOf(values[cell]), 255], 4 * square);
     });
     const canvas = Object.assign(document.createElement("canvas"), { width: this.columns, height: this.rows });
     canvas.getContext("2d").putImageData(pixels, 0, 0);
@@ -59,10 +87,70 @@ class Cells {
 
 class MapView {
   // `plain` leaves out the graticule and the scale bar.
-  constructor(node, basemap, cells, { title, tallest, plain = false, stations = false }) {
-    Object.assign(this, { node, basemap, cells, tallest, plain, stations });
+  constructor(node, basemap, cells, { title, tallest, plain = false, hatched = !plain, stations = false }) {
+    Object.assign(this, { node, basemap, cells, tallest, plain, hatched, stations, lattice: basemap.lattice.map(unpack) });
     this.canvas = element(node, "canvas", { role: "img", "aria-label": title });
     this.pen = this.canvas.getContext("2d");
+    offerTip(this.canvas, (event) => this.readOut(this.positionOf(event)));
+  }
+
+  // How far from a cell's middle a pointer still means that cell.
+  get reach() {
+    return Math.max(0.75 * this.cells.step, 10 / this.zoom);
+  }
+
+  // Longitude and latitude, between the points of the lattice that spans the frame.
+  degreesAt([x, y]) {
+    const [left, top, right, bottom] = this.basemap.frame;
+    const side = Math.sqrt(this.lattice[0].length);
+    const [across, down] = [(x - left) / (right - left), (y - top) / (bottom - top)].map((share) => share * (side - 1));
+    const [column, row] = [across, down].map((at) => Math.max(0, Math.min(side - 2, Math.floor(at))));
+    const mix = (from, to, share) => from + (to - from) * share;
+    const along = (degrees, line) => mix(degrees[line * side + column], degrees[line * side + column + 1], across - column);
+    const [lon, lat] = this.lattice.map((degrees) => mix(along(degrees, row), along(degrees, row + 1), down - row));
+    return [((lon + 540) % 360) - 180, lat];
+  }
+
+  // The reverse, by Newton's method from the middle of the frame.
+  positionAt([lon, lat]) {
+    const [left, top, right, bottom] = this.basemap.frame;
+    const miss = (position) => this.degreesAt(position).map((at, axis) => (((axis ? lat : lon) - at + 540) % 360) - 180);
+    let [x, y] = [(left + right) / 2, (top + bottom) / 2];
+    for (let round = 0; round < 8; round++) {
+      const [east, north] = miss([x, y]);
+      const [[a, c], [b, d]] = [[x + 1, y], [x, y + 1]].map(miss).map((off) => [east - off[0], north - off[1]]);
+      [x, y] = [x + (d * east - b * north) / (a * d - b * c), y + (a * north - c * east) / (a * d - b * c)];
+    }
+    return Math.hypot(...miss([x, y])) < 0.01 ? [x, y] : [NaN, NaN];
+  }
+
+  placeName(position) {
+    const [lon, lat] = this.degreesAt(position);
+    const degrees = (value, letters) => `${Math.abs(value).toFixed(this.basemap.cellKm < 2 ? 3 : 2)}°${letters[Number(value >= 0)]}`;
+    return `${degrees(lat, "SN")}, ${degrees(lon, "WE")}`;
+  }
+
+  zonesAt([x, y]) {
+    const crosses = ([x1, y1], [x2, y2]) => y1 > y !== y2 > y && x < x1 + ((y - y1) * (x2 - x1)) / (y2 - y1);
+    const holds = ({ rings }) => rings.flatMap((ring) => ring.slice(1).filter((point, index) => crosses(ring[index], point))).length % 2;
+    return this.basemap.zones.filter(holds).map(({ name }) => name);
+  }
+
+  readOut(position) {
+    const cell = this.cells.nearest(position, this.reach);
+    const near = ({ at }) => Math.hypot(at[0] - position[0], at[1] - position[1]) * this.zoom < 7;
+    const value = cell < 0 ? [] : [describe(this.layer, this.values[cell]) + (this.cells.isUnfamiliar(cell) ? ", extrapolated" : "")];
+    const station = this.stations ? this.basemap.stations.filter(near).slice(0, 1).map(({ name }) => name) : [];
+    return [...value, ...station, ...this.zonesAt(position), this.placeName(position)].join("\n");
+  }
+
+  // The rows of a CSV: each cell's place, and its value in each of `maps`, which are [title, layer, values].
+  rows(maps) {
+    const headings = maps.map(([title, { unit }]) => (unit ? `${title} (${unit})` : title));
+    return [["Longitude", "Latitude", ...headings, "Extrapolated"], ...this.cells.squares.map((_, cell) => [
+      ...this.degreesAt(this.cells.centre(cell)).map((degrees) => degrees.toFixed(3)),
+      ...maps.map(([, layer, values]) => valueIn(layer, values[cell])), this.cells.isUnfamiliar(cell) ? "yes" : "no",
+    ])];
   }
 
   toPixels([x, y]) {
@@ -73,13 +161,16 @@ class MapView {
     return [(event.offsetX - this.origin[0]) / this.zoom, (event.offsetY - this.origin[1]) / this.zoom];
   }
 
-  draw(values, scale, chosen = -1) {
-    const { pen, cells } = this;
+  draw(values, layer, chosen = -1, zone = null) {
+    const { pen, cells } = Object.assign(this, { values, layer });
     this.fit();
     if (!this.plain) this.drawGraticule();
     pen.imageSmoothingEnabled = false;
     const side = cells.step * this.zoom;
-    pen.drawImage(cells.image(values, scale), ...this.origin, cells.columns * side, cells.rows * side);
+    pen.drawImage(cells.image(values, layer), ...this.origin, cells.columns * side, cells.rows * side);
+    if (this.hatched) this.drawHatching(side);
+    if (!this.plain) this.stroke(this.basemap.zones.flatMap(({ rings }) => rings), "#1d273199", 0.7);
+    if (zone) this.stroke(zone.rings, "#d55e00", 2.5);
     this.stroke(this.basemap.outline, "#1d2731", this.plain ? 0.6 : 1);
     if (!this.plain) this.drawScaleBar();
     if (this.stations) this.drawStations();
@@ -88,7 +179,7 @@ class MapView {
 
   fit() {
     const [left, top, right, bottom] = this.basemap.frame;
-    const [width, sharpness] = [this.node.clientWidth, Math.max(2, devicePixelRatio)];
+    const [width, sharpness] = [this.node.clientWidth || UNSEEN_WIDTH, Math.max(2, devicePixelRatio)];
     this.zoom = Math.min(width / (right - left), this.tallest / (bottom - top));
     const height = Math.round((bottom - top) * this.zoom) + (this.plain ? 0 : 18);
     this.origin = [(width - (left + right) * this.zoom) / 2, -top * this.zoom];
@@ -128,6 +219,26 @@ class MapView {
       if (axis === 0 && at > left + 18 && at < right - 18) this.write(label, at, bottom + 14, "center");
       if (axis === 1 && at > top + 16 && at < bottom - 4) this.write(label, left + 4, at - 3, "left");
     }
+  }
+
+  drawHatching(side) {
+    const { pen, cells, box: [left, top, right, bottom] } = this;
+    pen.save();
+    pen.beginPath();
+    for (const square of cells.unfamiliar) {
+      pen.rect(this.origin[0] + (square % cells.columns) * side, this.origin[1] + Math.floor(square / cells.columns) * side, side, side);
+    }
+    pen.clip();
+    // Light and dark lines in turn, to show on every colour.
+    for (const [strokeStyle, shift] of [["#ffffffcc", 1.4], ["#1d2731", 0]]) {
+      pen.beginPath();
+      for (let x = left + shift; x < right + bottom - top; x += 5) {
+        pen.moveTo(x, top);
+        pen.lineTo(x - (bottom - top), bottom);
+      }
+      Object.assign(pen, { strokeStyle, lineWidth: 0.9 }).stroke();
+    }
+    pen.restore();
   }
 
   drawScaleBar() {
@@ -174,9 +285,20 @@ function crossing(points, axis, level) {
   return NaN;
 }
 
-// An end is marked ≤ or ≥ where some values lie beyond it.
-function drawKey(node, { low, high, colours, unit }, values) {
+// With `cells`, the key also explains any hatching.
+function drawKey(node, layer, values, cells) {
   node.replaceChildren();
+  if (!layer.classes) drawRamp(node, layer, values);
+  const entries = Object.values(layer.classes ?? {});
+  if (cells?.unfamiliar.size) entries.push(["Extrapolated: do not rely on it", "var(--hatching)"]);
+  const legend = element(node, "div", { class: "legend" });
+  for (const [name, background] of entries) {
+    element(element(legend, "span"), "i", { style: `height:11px;background:${background}` }).after(name);
+  }
+}
+
+// An end is marked ≤ or ≥ where some values lie beyond it.
+function drawRamp(node, { low, high, colours, unit }, values) {
   element(node, "div", {}, unit);
   element(node, "div", { class: "ramp", style: `background:linear-gradient(to right,${colours})` });
   const ticks = element(node, "div", { class: "ticks" });
