@@ -102,9 +102,10 @@ def _series(result: Drought, names: list[str]) -> Figure:
             ax.set(ylim=(0, 100), xmargin=0)
             titles.append(f"Area in drought by {label(name)}, %")
     lettered(list(axes.flat), titles)
-    for ax, side in zip(axes[0], ("left", "right"), strict=False):
+    corners: Any = "lower left", "lower right"
+    for ax, corner in zip(axes[0], corners, strict=False):
         key = ax.get_legend_handles_labels()
-        figure.legend(*key, loc=f"lower {side}", ncols=3, frameon=False, fontsize=TEXT_POINTS)
+        figure.legend(*key, loc=corner, ncols=3, frameon=False, fontsize=TEXT_POINTS)
     return figure
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from gridet.explain import plots
+from gridet.explain.drivers import label
 from gridet.explain.maps import LEADERS
 from gridet.explain.result import Explained
 from gridet.output.styles import Diverging, Sequential
@@ -46,6 +47,7 @@ def _write_tables(explained: Explained, folder: Path) -> None:
         "map_months": explained.maps.attrs["months"].split(),
         "map_trees": explained.maps.attrs["trees"],
         "main_effect_rows": len(explained.main_effects),
+        "labels": {name: label(name) for name in explained.raw.feature_names},
         "notes": explained.notes,
     }
     (folder / "explain.json").write_text(json.dumps(record, indent=1), encoding="utf-8")

@@ -112,7 +112,7 @@ def draw_key(ax: Axes, style: Style, values: np.ndarray, unit: str, columns: int
     if isinstance(style, Classes):
         _, labels, colours = zip(*style.entries(), strict=True)
         patches = [Patch(facecolor=colour, edgecolor=INK, linewidth=0.4) for colour in colours]
-        side = "upper center" if columns else "center left"
+        side: Any = "upper center" if columns else "center left"
         look: dict[str, Any] = {"borderaxespad": 0, "borderpad": 0, "labelspacing": 0.3, "handlelength": 1.4}
         ax.legend(patches, labels, loc=side, ncols=columns or 1, frameon=False, fontsize=TEXT_POINTS, **look)
         ax.set_axis_off()

@@ -80,7 +80,7 @@ def _finding(means: pd.DataFrame) -> str:
     where = "the region" if row["zone"] == capital(REGION) else row["zone"]
     where += f", the largest of {len(means):,} zones," * (len(means) > 1)
     return (
-        f"In a mean year, {where} returns {number(row['et'])} mm of water to the air (90%: "
+        f"In a mean year {where} uses {number(row['et'])} mm of water (90%: "
         f"{number(row['et_lower'])} to {number(row['et_upper'])}), or {rough(row['et_hm3'])} million m³, and "
         f"receives {number(row['precip'])} mm of rain."
     )

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from gridet.explain.drivers import label
 from gridet.output.tables import read_csv
 from gridet.report.parts import Columns, Section, Table, figures
 from gridet.report.wording import capital, joined, number, percent
@@ -66,11 +65,11 @@ def explain_section(folder: Path) -> Section:
         finding,
         [notes[0], " ".join(notes[1:])],
         [Table.of(drivers, caption, columns), *figures(folder, MAIN_FIGURES)],
-        figures(folder, MORE_FIGURES, dict.fromkeys(MORE_FIGURES, _inputs(folder))),
+        figures(folder, MORE_FIGURES, dict.fromkeys(MORE_FIGURES, _inputs(folder, record.get("labels", {})))),
     )
 
 
-def _inputs(folder: Path) -> pd.DataFrame:
+def _inputs(folder: Path, labels: dict[str, str]) -> pd.DataFrame:
     """What the clouds of dots come to, for each input."""
     features = read_csv(folder / "features.csv")
     features = features[features["model"] == features["model"][0]]
@@ -81,4 +80,6 @@ def _inputs(folder: Path) -> pd.DataFrame:
         "mean_abs_main_effect": "Mean absolute main effect (mm a month)",
         "main_effect_sign_change": "Input at which the main effect changes sign",
     }
-    return features.assign(feature=features["feature"].map(label))[list(headings)].rename(columns=headings)
+    return features.assign(feature=features["feature"].replace(labels))[list(headings)].rename(
+        columns=headings
+    )

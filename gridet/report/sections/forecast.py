@@ -10,6 +10,7 @@ from gridet.analysis.periods import regional_mean
 from gridet.forecast.models.model import HINDCAST
 from gridet.forecast.output.figures import shown_name, shown_step_unit
 from gridet.forecast.output.maps import forecast_maps, regional_chart
+from gridet.forecast.output.season import season_sentences
 from gridet.mapping import Run
 from gridet.output.tables import read_csv
 from gridet.report.parts import Columns, Figure, Part, Section, Table, figures
@@ -76,7 +77,7 @@ def _unit_and_step(folder: Path) -> tuple[str, str]:
 
 def _of_maps(folder: Path, unit: str, step: str) -> tuple[str, list[Part]]:
     with xr.open_dataset(folder / "forecast.nc", engine="netcdf4", decode_coords="all") as stored:
-        maps = stored.isel(model=0, missing_dims="ignore").load()
+        maps = stored.load().isel(model=0, missing_dims="ignore")
     variable, level = maps.attrs["title"].removeprefix("Forecast of "), maps.attrs["level"]
     if step == "month" and "usual" not in maps:
         maps = _with_usual(maps, variable, Run.open(folder.parent))
@@ -121,7 +122,13 @@ def _of_maps(folder: Path, unit: str, step: str) -> tuple[str, list[Part]]:
     )
     caption = "The first, middle and last of the forecast's maps. Each row has one colour scale."
     drawn = Figure.of(forecast_maps(maps, variable, step), caption)
-    return f"For {span}, the region's {name} is forecast at {amount}.", [chart, table, drawn]
+    sentences = [
+        f"For {span}, the region's {name} is forecast at {amount}.",
+        *filter(None, [maps.attrs.get("weather")]),
+    ]
+    if "chance_low" in stored:
+        sentences += season_sentences(stored, variable)
+    return " ".join(sentences), [chart, table, drawn]
 
 
 def _with_usual(maps: xr.Dataset, variable: str, run: Run) -> xr.Dataset:

@@ -7,7 +7,6 @@ import pandas as pd
 from gridet.output.tables import read_csv
 from gridet.report.parts import Columns, Part, Section, Table, figures, score_columns
 from gridet.report.wording import capital, number, percent, variable
-from gridet.validation.holdout import METHODS
 
 MOST_POINTS = 20_000
 SCORES = ("rmse", "mae", "bias", "r2", "months")
@@ -88,7 +87,7 @@ def _weather_name(name: str) -> str:
 
 def _numbers(folder: Path) -> dict[str, pd.DataFrame]:
     """What the figures show. Of a large network, that is an even sample of the months held out."""
-    et = {name: f"{capital(words)} (mm)" for name, words in METHODS.items()}
+    et = {"forest": "Held out (mm)", "model_et": "Station model (mm)", "idw_et": "IDW of ET (mm)"}
     headings = {
         "held_out": {"station": "Series", "date": "Month", "station_et": "From its own weather (mm)", **et},
         "balance": {"year": "Year", "et": "ET (mm)", "rain_minus_runoff": "Rain minus runoff (mm)"},
