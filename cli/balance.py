@@ -7,7 +7,7 @@ import click
 
 from gridet_cli.options import EXISTING, execution_options, figures_option, out_option, result_folder
 from gridet_cli.printing import wrapped
-from gridet_cli.stack_options import most_filled_option, years_option, zone_options
+from gridet_cli.stack_options import most_filled_option, ten_day_option, years_option, zone_options
 from gridet_cli.table_options import table_options, table_values
 
 MOST_SHOWN = 20
@@ -40,6 +40,8 @@ YEAR_SO_FAR = {"precip": "rain", "precip_normal": "normal", "et": "ET", "et_norm
     help="The month in which a year starts, as 10. It is named for the year in which it ends.",
 )
 @click.option("--monthly", is_flag=True, help="A row a month instead of a row a year.")
+@ten_day_option
+@click.option("--daily", is_flag=True, help="A row a day. It needs a run made with --daily.")
 @years_option
 @click.option(
     "--runoff",

@@ -6,7 +6,13 @@ from typing import Any
 import click
 
 from gridet_cli.options import EXISTING, PATH, execution_options
-from gridet_cli.stack_options import most_filled_option, raster_options, raster_settings, years_option
+from gridet_cli.stack_options import (
+    most_filled_option,
+    raster_options,
+    raster_settings,
+    ten_day_option,
+    years_option,
+)
 from gridet_cli.table_options import some_table_options, table_values
 
 
@@ -17,6 +23,8 @@ from gridet_cli.table_options import some_table_options, table_values
 @click.option("--name-field", metavar="FIELD", help="The attribute that names each zone or point.")
 @click.option("--select", metavar="FIELD=VALUE", help="Only these features, or this layer=NAME.")
 @click.option("--annual", is_flag=True, help="A row a year instead of one for each step of the stack.")
+@click.option("--daily", is_flag=True, help="A run's days in place of its months.")
+@ten_day_option
 @years_option
 @most_filled_option
 @click.option("--out", type=PATH, default="gridet-extract.csv", show_default=True, help="The CSV to write.")

@@ -15,6 +15,7 @@ from gridet_cli.table_options import table_options_but_variable, table_values
 @click.argument("sources", metavar="SERIES_OR_STACK...", nargs=-1, required=True)
 @raster_options("the series or stack", unit="--stack-unit")
 @click.option("--horizon", type=int, help="Steps ahead. Default: 10 days or 12 months.")
+@click.option("--daily", is_flag=True, help="Forecast a run's days in place of its months.")
 @click.option("--origin", metavar="DATE", help="The last day or month that is read. Default: the end.")
 @click.option("--station", help="One station of a table. Default: each.")
 @click.option(

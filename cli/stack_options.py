@@ -64,3 +64,11 @@ zone_options = combine(
     click.option("--name-field", metavar="FIELD", help="The attribute that names each zone."),
     click.option("--select", metavar="FIELD=VALUE", help="Only these polygons, or this layer=NAME."),
 )
+
+
+ten_day_option = click.option(
+    "--ten-day",
+    "--dekads",
+    is_flag=True,
+    help="Three rows a month, from the 1st, 11th and 21st. It needs days.",
+)

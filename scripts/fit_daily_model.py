@@ -15,17 +15,21 @@ import fit_station_model as monthly_model
 import measured_et
 import numpy as np
 import pandas as pd
-from fit_station_model import rmse, show
+from fit_station_model import COVERAGE, rmse, show
+from scipy.optimize import brentq
 
+from gridet.analysis.calendars import Periods
 from gridet.analysis.calibration.fitting import FOLDS, folds
 from gridet.analysis.calibration.sites import Sites
-from gridet.physics import days
+from gridet.physics import ModelSettings, days
 from gridet.physics.days import KINDS, SIGNALS, DailyWeather, daily_et
+from gridet.physics.error import half_width
+from gridet.physics.fitted import FITTED
 from gridet.stations import Panel, prepare_weather, read_stations
 from gridet.tables.towers import read_towers, tower_et
 
 # The ridge that holds the coefficients near 0, and the Gauss-Newton steps that find them.
-RESTRAINT, STEPS = 0.02, 8
+RESTRAINT, STEPS = 0.01, 6
 # A long record's days count less, since its errors repeat. Shorter records than this count alike.
 SHORT_RECORD = 300
 WETTING_RAIN = 10.0  # mm
@@ -55,6 +59,10 @@ class Towers:
         *weather, eto = (panel.spread(name)[:, order] for name in (*DailyWeather._fields, "eto"))
         observed = measured.reindex(index=panel.times, columns=sites.names).to_numpy()
         return cls(sites, panel.times, DailyWeather(*weather), eto, observed)
+
+    @property
+    def dekads(self) -> np.ndarray:
+        return Periods.ten_days(self.days).ends.searchsorted(self.days, "right")
 
     def by_month(self, values: np.ndarray) -> np.ndarray:
         """For each day, the total of its month's known values."""
@@ -133,7 +141,7 @@ def held_out(towers: Towers, et: np.ndarray, fold: np.ndarray, fits: list[np.nda
 
 def scores(towers: Towers, et: np.ndarray) -> dict[str, float]:
     errors = pd.DataFrame(et - towers.observed)
-    dekads = errors.groupby([towers.days.to_period("M"), np.minimum((towers.days.day - 1) // 10, 2)])
+    dekads = errors.groupby(towers.dekads)
     each = rmse(errors.to_numpy(), 0)
     return {
         "all": each.mean(),
@@ -141,6 +149,18 @@ def scores(towers: Towers, et: np.ndarray) -> dict[str, float]:
         "drylands": each[towers.sites.dry].mean(),
         "ten days": np.nanmean(rmse(dekads.mean().where(dekads.count() >= 8).to_numpy(), 0)),
         "given the month": rmse(towers.with_measured_months(et) - towers.observed, 0).mean(),
+    }
+
+
+def covered(towers: Towers, et: np.ndarray, monthly: dict[str, np.ndarray], doubt: float) -> dict[str, float]:
+    """The share of measured days, and of whole ten-day periods, that the interval holds."""
+    given = monthly["et"], towers.sites.inputs["epa"], monthly["inferred"]
+    of_month = towers.shared_by(np.nan_to_num(et), half_width(FITTED["error"]["gridet"], *given))
+    terms = [pd.DataFrame(each) for each in (et - towers.observed, et, np.ones_like(et), of_month)]
+    dekads = [each.groupby(towers.dekads).sum(skipna=False) for each in terms]
+    return {
+        name: (errors.abs() <= days.half_width(*rest, doubt)).sum(axis=None) / errors.count().sum()
+        for name, (errors, *rest) in {"days": terms, "ten days": dekads}.items()
     }
 
 
@@ -160,7 +180,8 @@ def main() -> None:
 
     towers = Towers.read(arguments.folder)
     fold, months = monthly_fits(arguments.folder, towers.sites.names)
-    et = monthly_model.held_out(towers.sites, fold, months)["et"]
+    monthly = monthly_model.held_out(towers.sites, fold, months)
+    et = monthly["et"]
     rows = Rows.of(towers, et)
     fits = [rows.fit(fold != number) for number in range(FOLDS)]
     ours = held_out(towers, et, fold, fits)
@@ -170,23 +191,28 @@ def main() -> None:
         "from rain, temperature and NDVI": held_out(
             sparse, monthly_model.held_out(sparse.sites, fold, months)["et"], fold, fits
         ),
+        "months not held out": held_out(towers, towers.sites.run(ModelSettings()).et, fold, fits),
         "shared by Ee": towers.shared_by(towers.weather.ee, et),
         "shared by ETo": towers.shared_by(towers.eto, et),
         "shared evenly": towers.shared_by(towers.eto * 0, et),
-        "days without error": towers.observed + ours - towers.with_measured_months(ours),
+        "only the months' error": towers.observed + ours - towers.with_measured_months(ours),
     }
     count = np.isfinite(ours + towers.observed).sum()
     table = pd.DataFrame({name: scores(towers, run) for name, run in runs.items()}).T.round(3)
-    print(f"The mean of each tower's RMSE in mm a day, on {count:,} days at {len(fold)} towers\n{table}")
+    print(f"The mean of each tower's RMSE in mm a day, on {count:,} days at {len(fold)} towers")
+    print(table.to_string())
     runs["measured"] = towers.observed
     show(
         "mm a day in drylands, by days since a storm",
         {name: pulse(towers, runs[name]) for name in ("measured", "gridet", "shared by ETo")},
     )
 
+    doubt = round(brentq(lambda each: covered(towers, ours, monthly, each)["days"] - COVERAGE, 0, 1), 3)
+    show("What the 90% interval holds", {"gridet": covered(towers, ours, monthly, doubt)})
+
     final = rows.fit(np.ones(len(fold), bool)).astype(float).round(3)
     lines = ",\n".join(f'    "{name}": {row}' for name, row in zip(SIGNALS, final.tolist(), strict=True))
-    text = f'{{\n  "kinds": {json.dumps(KINDS)},\n  "signals": {{\n{lines}\n  }}\n}}\n'
+    text = f'{{\n  "kinds": {json.dumps(KINDS)},\n  "doubt": {doubt},\n  "signals": {{\n{lines}\n  }}\n}}\n'
     print(f"\n{text}")
     if arguments.write:
         days.FITTED_FILE.write_text(text, encoding="utf-8")

@@ -40,7 +40,8 @@ def find_filled(source: Rasters, stack: xr.DataArray) -> xr.DataArray | None:
     if filled.shape[1:] != stack.shape[-2:]:
         filled = filled.sel(y=stack["y"].values, x=stack["x"].values, method="nearest")
     if not filled.indexes["time"].equals(stack.indexes["time"]):
-        filled = filled.reindex(time=stack["time"])
+        months = period_starts(stack["time"], "month")  # a day has the share of its month
+        filled = filled.reindex(time=months).assign_coords(time=stack["time"])
     filled = filled.assign_coords(y=stack["y"], x=stack["x"])
     return filled.chunk(stack.chunksizes) if stack.chunks else filled.compute()
 

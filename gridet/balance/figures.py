@@ -62,7 +62,10 @@ def _draw_periods(ax: Axes, rows: pd.DataFrame) -> None:
     """The year so far is left out: beside whole years it would look like a drought."""
     yearly = rows["period"].str.len().max() == len("2014")
     when = (rows["period"].astype(int) if yearly else pd.to_datetime(rows["period"])).to_numpy()
-    rows = rows.where(rows["months"] == (12 if yearly else 1))
+    if "days" in rows:
+        step = "day" if rows["days"].max() == 1 else "ten-day period"
+    else:
+        rows, step = rows.where(rows["months"] == (12 if yearly else 1)), "year" if yearly else "month"
     look = {"marker": "o", "markersize": 2.5, "linewidth": 1.2} if yearly else {"linewidth": 0.7}
     ax.fill_between(
         when, rows["et_lower"], rows["et_upper"], color=ET, alpha=0.2, lw=0, label="90% interval of ET"
@@ -71,7 +74,7 @@ def _draw_periods(ax: Axes, rows: pd.DataFrame) -> None:
     for name, (label, colour) in (lines | {"runoff": ("Runoff", RUNOFF)}).items():
         if name in rows:
             ax.plot(when, rows[name], color=colour, label=label, **look)
-    ax.set(ylabel=f"mm a {'year' if yearly else 'month'}", ylim=(0, None))
+    ax.set(ylabel=f"mm a {step}", ylim=(0, None))
     if yearly:
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
 

@@ -13,6 +13,7 @@ from gridet.analysis.runoff import check_runoff, require_mapped, runoff_in
 from gridet.analysis.zones import PART_OF, Zones, ZoneSource, zone_means, zones_on
 from gridet.balance import accounts
 from gridet.balance.covers import CODES, cover_shares
+from gridet.balance.days import daily_layers, within_months
 from gridet.balance.notes import gauge_notes, period_notes, zone_notes
 from gridet.errors import InputError
 from gridet.mapping import Run, RunLike
@@ -35,6 +36,8 @@ def balance(
     by: Literal["landcover"] | None = None,
     water_year: int = 1,
     monthly: bool = False,
+    ten_day: bool = False,
+    daily: bool = False,
     years: tuple[int, int] | None = None,
     runoff: Runoff | None = None,
     most_filled: float = MOST_FILLED,
@@ -53,17 +56,24 @@ def balance(
         by: "landcover" splits each zone among its classes.
         water_year: The month, 1 to 12, in which a year starts. It is named for the year in which it ends.
         monthly: A row a month, instead of a row a year.
+        ten_day: Three rows a month, named for their first days: the 1st, 11th and 21st. It needs daily maps.
+        daily: A row a day. It needs daily maps.
         years: The first and last year to give.
         runoff: One zone's gauge: a table of dates with `runoff` in mm a row, or `discharge` in m3/s.
         most_filled: A period is left out if over this share (0 to 1) of its rain was filled.
         table: How to read `runoff`, and the encoding of a shapefile.
     """
     run, table = Run.of(run), table or TableSettings()
-    dates = run.dataset.indexes["time"]
+    if monthly + ten_day + daily > 1:
+        raise InputError("Give only one of --monthly, --ten-day and --daily.")
+    if runoff is not None and (ten_day or daily):
+        raise InputError("Runoff lags rain by more than days. Set --runoff against years, or use --monthly.")
+    dates, monthly = run.dataset.indexes["time"], monthly or ten_day or daily
     annual, periods = _periods(dates, water_year, monthly, years)
     whole = zones_on(run.grid, zones, name_field=name_field, select=select, encoding=table.encoding)
     parts, notes = _split(whole, run, by)
     gauge = None if runoff is None else _gauge(runoff, parts, table)
+    days = daily_layers(run, len(parts), periods) if ten_day or daily else None
     series, area = _series(run, parts)
     series = accounts.with_normals(series, run, most_filled)
 
@@ -79,6 +89,9 @@ def balance(
         notes += gauge_notes(each_year)
     rows = xr.concat([rows.assign(years=1), accounts.mean_year(each_year)], "period", data_vars="all")
     rows = accounts.with_intervals(rows, series.get("precip_doubt", np.nan), SHARING.between_cells(parts))
+    if days is not None:
+        short = within_months(rows, days, parts, ten_day)
+        rows = xr.concat([short, rows.sel(period=[accounts.MEAN])], "period", data_vars="all")
     frame = _frame(rows.assign(area_km2=area / 1e6, coverage=coverage), by)
     whole_years = annual.names[accounts.is_whole(each_year).any("zone").to_numpy()]
     frame.attrs = {"notes": notes, "water_year": water_year, "whole_years": list(whole_years)}
@@ -162,6 +175,8 @@ def _frame(rows: xr.Dataset, by: str | None) -> pd.DataFrame:
 
     columns = [frame[["zone", "period", "area_km2"]], both(DEPTHS), frame[["months", "years", "coverage"]]]
     columns += [both(MORE_DEPTHS), both(GAUGED)]
+    if "days" in frame:
+        columns.append(frame[["days"]].astype("Int64"))
     if by:
         columns.append(frame["zone"].str.rpartition(PART_OF)[2].map(CODES).rename(by).to_frame())
     return pd.concat(columns, axis=1)

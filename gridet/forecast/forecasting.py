@@ -5,6 +5,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from gridet.analysis.days import days_of
 from gridet.errors import InputError
 from gridet.forecast.at_stations import forecast_table
 from gridet.forecast.of_runs import GivenWeather
@@ -31,6 +32,7 @@ def forecast(
     *,
     origin: Any = None,
     station: str | None = None,
+    daily: bool = False,
     weather: Any = None,
     table: TableSettings | None = None,
     raster: RasterSettings | None = None,
@@ -49,6 +51,8 @@ def forecast(
         The last day or month that is read, as in "2019-06". Forecasts start from the last measured value.
     station
         One station of a table, in place of each.
+    daily
+        Forecast a run's days in place of its months.
     weather
         A weather forecast for the outlook of a run, as paths or an object that holds a table or a grid.
         It makes "outlook" the model, unless `models` is given.
@@ -71,6 +75,7 @@ def forecast(
     station = None if station is None else str(station)
     if variable and (scale := index_scale(variable)):
         variable = f"spi_{scale}"
+    source = days_of(source) if daily and is_stack(source) else source
     source = as_table(source, "precip" if variable and index_scale(variable) else variable or "value")
     # With one thread, BLAS adds in one order. The limits that scikit-learn warns of are reached by design.
     with threadpool_limits(1, "blas"), warnings.catch_warnings():

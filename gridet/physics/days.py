@@ -8,7 +8,7 @@ energy.
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -30,7 +30,8 @@ SIGNALS = (
 )
 KINDS = ("any", "dry", "parched", "bright", "cold")
 FITTED_FILE = Path(__file__).with_name("days.json")
-COEFFICIENTS = np.array([*json.loads(FITTED_FILE.read_text(encoding="utf-8"))["signals"].values()], "f4")
+FITTED = json.loads(FITTED_FILE.read_text(encoding="utf-8"))
+COEFFICIENTS = np.array([*FITTED["signals"].values()], np.float32)
 
 
 class DailyWeather(NamedTuple):
@@ -76,6 +77,18 @@ def daily_et(
             score += slope * signal[-count:]
         result[within] = _shared(total, np.exp(score - score.max(axis=0)), known.epa[-count:])
     return result
+
+
+def half_width(et: Any, days: Any, of_month: Any, doubt: float | None = None) -> Any:
+    """The half-width, in mm, of the 90% interval of the `et` of some `days` within one month.
+
+    `of_month` is their share of the month's half-width. `doubt` is how far one day's share of its month is
+    off; by default, as fitted to towers. That error cancels as days are added.
+
+    >>> print(half_width(3.0, 1, 0.6, doubt=0.2))
+    1.0
+    """
+    return np.hypot(of_month, (FITTED["doubt"] if doubt is None else doubt) * (et + days) / days**0.5)
 
 
 def each_month(

@@ -3,11 +3,16 @@
 import numpy as np
 import pandas as pd
 import pytest
+import shapely
 import xarray as xr
+from geopandas import GeoDataFrame
 from pytest import approx
 
 import gridet
 from gridet import InputError, disk
+from gridet.analysis import extract
+from gridet.analysis.days import ten_day_totals
+from gridet.balance import balance
 from gridet.config import load_config
 from gridet.grid import read_weather
 from gridet.mapping import Run
@@ -113,3 +118,56 @@ def test_layers_are_named_as_people_type_them():
         load_config(layers=["transpirtion"])
     with pytest.raises(InputError, match="Leave out --layers"):
         load_config(layers="all", preset="paper")
+
+
+@pytest.fixture(scope="module")
+def halves(daily_run):
+    boxes = [shapely.box(100, 30, 109, 45), shapely.box(109, 30, 120, 45), shapely.box(0, 0, 1, 1)]
+    return GeoDataFrame({"name": ["west", "east", "abroad"]}, geometry=boxes, crs=4326)
+
+
+def test_a_balance_of_days_adds_up_to_that_of_months(daily_run, halves):
+    given = {"zones": halves, "years": (2016, 2016)}
+    months = balance(daily_run, monthly=True, **given).set_index(["zone", "period"]).sort_index()
+    depths = ["precip", "et", "extra_water", "rain_minus_et", "et_hm3"]
+    for step, count in (("ten_day", 36), ("daily", 366)):
+        rows = balance(daily_run, **given, **{step: True})
+        assert len(rows) == 2 * (count + 1) and rows["days"].sum() == 2 * 366
+        sums = rows.groupby(["zone", rows["period"].str[:7]])[[*depths, "et_upper"]].sum()
+        np.testing.assert_allclose(sums[depths], months[depths], rtol=1e-4, atol=1e-3)
+        assert (sums["et_upper"] >= months["et_upper"]).all()
+    assert rows["period"][59] == "2016-02-29"
+
+
+def test_extract_gives_days_and_ten_day_periods(daily_run, halves):
+    point, year = pd.DataFrame({"station": ["a"], "lon": [109.0], "lat": [39.5]}), {"years": (2016, 2016)}
+    days = extract(daily_run.folder, points=point, daily=True, **year)
+    dekads = extract(daily_run.folder, points=point, ten_day=True, variables=["et", "precip"], **year)
+    assert len(days) == 366 and dekads["days"][:6].tolist() == [10, 10, 11, 10, 10, 9]
+    assert dekads["et"][5] == approx(days["et"][51:60].sum())
+    months = extract(daily_run.folder, points=point, variables="precip", **year)
+    assert dekads["precip"].to_numpy().reshape(12, 3).sum(axis=1) == approx(months["precip"], abs=1e-3)
+    zones = extract(daily_run.folder / "et_daily.nc", zones=halves[:1], ten_day=True, **year)
+    assert zones["et"].values == approx(balance(daily_run, zones=halves[:1], ten_day=True, **year)["et"][:36])
+
+
+def test_a_ten_day_period_that_lacks_a_day_is_missing():
+    days = pd.date_range("2001-01-05", "2001-02-10").drop("2001-01-31")
+    stack = xr.DataArray(np.ones((len(days), 1, 1)), {"time": days}, ("time", "y", "x"))
+    assert ten_day_totals(stack).values.ravel() == approx([np.nan, 10, np.nan, 10], nan_ok=True)
+
+
+def test_days_are_asked_of_a_run_that_has_them(small_run, halves):
+    for command in (balance, extract):
+        with pytest.raises(InputError, match="simulate --daily"):
+            command(small_run, zones=halves, ten_day=True)
+
+
+def test_a_hybrid_forecasts_actual_et_for_every_pixel_and_day(cli, daily_run, tmp_path):
+    flags = "--daily", "--model", "dwt-ridge", "--horizon", 5, "--origin", "2018-07-15", "--figures", "none"
+    cli("forecast", daily_run.folder, *flags, "--out", tmp_path)
+    made = xr.load_dataset(tmp_path / "forecast.nc")["forecast"]
+    assert made.indexes["time"].equals(pd.date_range("2018-07-16", periods=5))
+    assert (made.notnull().values == daily_run.grid.inside).all()
+    actual, reference = (daily_run.daily[name].sel(time=made["time"]).mean() for name in ("et", "eto"))
+    assert float(made.mean()) == approx(float(actual), rel=0.4) and made.mean() < 0.7 * reference

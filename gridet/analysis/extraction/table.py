@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from gridet.analysis.calendars import Periods
+from gridet.analysis.days import days_of, ten_day_totals
 from gridet.analysis.depths import is_total, is_water, to_depths, to_months, within_years
 from gridet.analysis.extraction.areas import VOLUME, commonest, over_zones
 from gridet.analysis.extraction.layers import interval_layers, is_static, open_layers
@@ -37,6 +39,8 @@ def extract(
     name_field: str | None = None,
     select: str | None = None,
     annual: bool = False,
+    daily: bool = False,
+    ten_day: bool = False,
     years: tuple[int, int] | None = None,
     most_filled: float = MOST_FILLED,
     settings: RasterSettings | None = None,
@@ -44,7 +48,7 @@ def extract(
 ) -> pd.DataFrame:
     """A row for each point or zone and time step, with a column for each variable.
 
-    Water is in mm for the row's day, month or year. A variable without dates repeats in each of a place's
+    Water is in mm for the row's period. A variable without dates repeats in each of a place's
     rows. `et_lower` and `et_upper` bound the row's own total. The frame's `attrs` hold its `step`, `units`
     and `notes` for the user.
 
@@ -57,6 +61,8 @@ def extract(
         name_field: The attribute that names the features.
         select: Which features to take, as FIELD=VALUE.
         annual: A row for each calendar year.
+        daily: A run's days in place of its months: `et`, `eto` and `precip`.
+        ten_day: A row for the days from the 1st, the 11th and the 21st of each month. `days` counts them.
         years: The first and last year.
         most_filled: A run's value is left out if over this share (0 to 1) of its rain was filled.
         settings: What the rasters' tags do not state.
@@ -68,13 +74,17 @@ def extract(
     names = (
         [variables] if isinstance(variables, str) else list(variables or filter(None, [settings.variable]))
     )
-    layers = open_layers(stack, names, settings)
+    if annual and ten_day:
+        raise InputError("Give either --annual or --ten-day.")
+    layers = (
+        _daily_layers(stack, names, settings) if daily or ten_day else open_layers(stack, names, settings)
+    )
     places: pd.DataFrame | Zones
     if points is not None:
         places = named_points(points, select, name_field, table)
     else:
         places = zones_on(layers[0], zones, name_field=name_field, select=select, encoding=table.encoding)
-    job = _Job(stack, settings, places, annual, years, most_filled)
+    job = _Job(stack, settings, places, annual, ten_day, years, most_filled)
     if not names and len(layers) > 1 and job.adds_up:
         layers = [layer for layer in layers if layer.name in ET_BOUNDS or not is_bound(layer)]
     first, *others = sorted(layers, key=is_static)
@@ -92,12 +102,26 @@ def extract(
     water = is_total(first) and not is_static(first)
     if zones is not None and water and not is_water(first):
         notes.append("Volumes need the stack's unit. If it is a depth of water, give --unit, such as mm.")
+    if ten_day:
+        periods = Periods.ten_days(pd.DatetimeIndex(frame["date"].iloc[[0, -1]]))
+        frame.insert(2, "days", np.resize(periods.steps("day"), len(frame)))
+    step = "year" if annual else "ten-day period" if ten_day else step_of(first)
     frame.attrs = {
-        "step": None if is_static(first) else "year" if annual else step_of(first),
+        "step": None if is_static(first) else step,
         "units": "mm" if water and is_water(first) else first.attrs.get("units", ""),
         "notes": [*first.attrs.get("notes", []), *notes],
     }
     return frame
+
+
+def _daily_layers(stack: Rasters, names: list[str], settings: RasterSettings) -> list[xr.DataArray]:
+    source = days_of(stack)
+    layers = open_layers(source, names if source is stack else names or ["et"], settings)
+    if all(map(is_static, layers)) or any(step_of(each) != "day" for each in layers if not is_static(each)):
+        raise InputError(
+            "Days and ten-day periods need daily maps, such as those of `gridet simulate --daily`."
+        )
+    return layers
 
 
 @dataclass
@@ -108,13 +132,14 @@ class _Job:
     settings: RasterSettings
     places: pd.DataFrame | Zones
     annual: bool
+    ten_day: bool
     years: tuple[int, int] | None
     most_filled: float
     _filled: pd.Series | None = None
 
     @property
     def adds_up(self) -> bool:
-        return self.annual or isinstance(self.places, Zones)
+        return self.annual or self.ten_day or isinstance(self.places, Zones)
 
     def rows(self, layer: xr.DataArray) -> tuple[pd.DataFrame, list[str]]:
         """One variable's rows, empty where they would pass a part or a fill off as the whole; and notes."""
@@ -125,17 +150,29 @@ class _Job:
         if is_bound(stack) and self.adds_up:
             rows = self._bound_rows(stack)
         else:
-            rows = _rows(stack, self.places, self.annual, is_total(stack))
+            rows = self._rows(stack, is_total(stack))
         notes, amounts = _places_without_data(rows, stack), rows.columns.intersection([stack.name, VOLUME])
         rows.loc[_too_little_area(rows), amounts] = None
         known, dropped = rows[stack.name].notna(), pd.Series(False, rows.index)
         if (filled := find_filled(self.source, stack)) is not None:
             if self._filled is None:
-                self._filled = _rows(filled, self.places, self.annual, False)["filled"]
+                self._filled = self._rows(filled, False)["filled"]
             dropped = known & too_filled(self._filled, self.most_filled)
             rows.loc[dropped, amounts] = None
         step = "year" if self.annual else step_of(stack)
         return rows, notes + _dates_without_data(rows, known, dropped, step, self.most_filled)
+
+    def _rows(self, stack: xr.DataArray, total: bool) -> pd.DataFrame:
+        convert = partial(self._converted, total)
+        if isinstance(self.places, Zones):
+            return over_zones(stack, self.places, convert, volumes=total and is_water(stack))
+        return at_points(stack, self.places, convert)
+
+    def _converted(self, total: bool, window: xr.DataArray) -> xr.DataArray:
+        if self.annual and step_of(window) != "year":
+            return annual_totals(to_months(window, mean=not total), mean=not total)
+        steps = to_depths(window) if total else window
+        return ten_day_totals(steps, mean=not total) if self.ten_day else steps
 
     def _bound_rows(self, stack: xr.DataArray) -> pd.DataFrame:
         """The end of the total's own interval, in place of the total of the cells' and months' ends."""
@@ -151,7 +188,7 @@ class _Job:
     def _with_interval(self) -> tuple[pd.DataFrame, dict[str, pd.Series]] | None:
         """The rows of ET, and their bounds."""
         tables = {
-            name: _rows(within_years(layer, self.years), self.places, self.annual, name not in SHARES)
+            name: self._rows(within_years(layer, self.years), name not in SHARES)
             for name, layer in interval_layers(self.source, self.settings).items()
         }
         if not tables:
@@ -173,19 +210,6 @@ def _static_rows(layer: xr.DataArray, places: pd.DataFrame | Zones) -> pd.DataFr
     if len(classes := np.atleast_1d(layer.attrs.get("flag_values", []))) > 2:
         rows[layer.name] = commonest(layer, places, classes)
     return rows
-
-
-def _rows(stack: xr.DataArray, places: pd.DataFrame | Zones, annual: bool, total: bool) -> pd.DataFrame:
-    convert = partial(_converted, annual, total)
-    if isinstance(places, Zones):
-        return over_zones(stack, places, convert, volumes=total and is_water(stack))
-    return at_points(stack, places, convert)
-
-
-def _converted(annual: bool, total: bool, window: xr.DataArray) -> xr.DataArray:
-    if annual and step_of(window) != "year":
-        return annual_totals(to_months(window, mean=not total), mean=not total)
-    return to_depths(window) if total else window
 
 
 def _of_place(rows: pd.DataFrame, column: pd.Series, statistic: str) -> pd.Series:

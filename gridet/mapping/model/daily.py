@@ -41,12 +41,8 @@ def daily_maps(
     if grid_days and config.scheduler:
         grid_days = grid_days.stored(folder)
     heights = {tile.name: tile.cut(inputs.layers["elevation"].values) for tile in tiles}
-    totals = {
-        name: da.asarray(maps[name].data)
-        .rechunk((MONTHS_AT_ONCE, side, side))
-        .to_delayed(optimize_graph=False)
-        for name in ("et", "precip")
-    }
+    monthly = maps[["et", "precip"]].chunk(time=MONTHS_AT_ONCE, y=side, x=side)
+    totals = {name: layer.data.to_delayed(optimize_graph=False) for name, layer in monthly.items()}
     spans = [months[start : start + MONTHS_AT_ONCE] for start in range(0, len(months), MONTHS_AT_ONCE)]
     table = inputs.weather.prepared.daily
     sources = [opaque(_daily_weather(table, grid_days, weather, span)) for span in spans]

@@ -50,7 +50,8 @@ def balance_section(folder: Path) -> Section:
         )
     zone: Columns = {"zone": ("Zone", str)}
     columns = {name: column for name, column in COLUMNS.items() if name in table}
-    periods: Columns = {**zone, "period": ("Period", str), "months": ("Months", number), **columns}
+    length = "days" if "days" in table else "months"
+    periods: Columns = {**zone, "period": ("Period", str), length: (capital(length), number), **columns}
     each = Table.of(
         table[~is_mean].sort_values("period", ascending=False, kind="stable"),
         "The water of each period, latest first.",
