@@ -11,11 +11,11 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
+from gridet.analysis.days import DAILY_FILES
 from gridet.errors import InputError
 from gridet.mapping import Run, RunLike
 from gridet.mapping.inputs.reading import Inputs
 from gridet.mapping.model.baseline import Baseline
-from gridet.mapping.model.daily import DAILY_FILES
 from gridet.mapping.run.means import Means
 from gridet.mapping.run.readings_file import READINGS, write_readings
 from gridet.mapping.run.writing import write_beside_maps
@@ -123,7 +123,7 @@ def _write(
 
     with Run(stage, run.record).dataset as whole:
         if config.daily:
-            _write_days(run, inputs, baseline, whole["et"], stage, scratch)
+            _write_days(run, inputs, baseline, whole, stage, scratch)
         means = Means.of(whole) if run.means is None else Means.updated(run.means, run.dataset, whole, first)
         changes = _joined(run.changes, inputs.weather.prepared.changes, inputs)
         updated = Run.in_memory(
@@ -141,16 +141,16 @@ def _write(
 
 
 def _write_days(
-    run: Run, inputs: Inputs, baseline: Baseline, et: xr.DataArray, stage: Path, scratch: Path
+    run: Run, inputs: Inputs, baseline: Baseline, maps: xr.Dataset, stage: Path, scratch: Path
 ) -> None:
-    days = map_days(inputs, baseline.weather, et.sel(time=inputs.period.months), scratch)
+    days = map_days(inputs, baseline.weather, maps.sel(time=inputs.period.months), scratch)
     for variable, stem in DAILY_FILES.items():
         name = inputs.config.maps_file(stem)
         if run.daily is not None and variable in run.daily:
             extend_netcdf(run.folder / name, days[[variable]], stage / name)
         else:  # format 1 had no daily actual ET
             write_netcdf(
-                map_days(inputs, baseline.weather, et, scratch)[[variable]], stage / name, growing=True
+                map_days(inputs, baseline.weather, maps, scratch)[[variable]], stage / name, growing=True
             )
 
 

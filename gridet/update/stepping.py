@@ -51,10 +51,10 @@ def map_months(run: Run, inputs: Inputs, baseline: Baseline, scratch: Path) -> t
     return maps, stored.assign({name: (layer.dims, layer.data) for name, layer in cells.items()})
 
 
-def map_days(inputs: Inputs, weather: Network, et: xr.DataArray, scratch: Path) -> xr.Dataset:
-    """The days of the monthly maps `et`, lazily."""
+def map_days(inputs: Inputs, weather: Network, maps: xr.Dataset, scratch: Path) -> xr.Dataset:
+    """The days of the monthly `maps`, lazily."""
     config, days = inputs.config, inputs.weather.grid_days
-    months = et.indexes["time"]
+    months = maps.indexes["time"]
     needed = pd.date_range(months[0] - pd.offsets.MonthBegin(), months[-1] + pd.offsets.MonthEnd())
     if days and needed[needed >= months[0]].isin(days.times).all():
         if needed[0] < days.times[0] and months[0] > weather.times[0]:
@@ -62,7 +62,7 @@ def map_days(inputs: Inputs, weather: Network, et: xr.DataArray, scratch: Path) 
         inputs = replace(inputs, weather=replace(inputs.weather, grid_days=days))
     elif days or inputs.weather.prepared.daily is None:
         raise InputError(f"The run has daily maps, so give --weather the days of {spans(months, 'month')}.")
-    return daily_maps(inputs, weather, split(inputs.grid, config.map.tile), et, scratch)
+    return daily_maps(inputs, weather, split(inputs.grid, config.map.tile), maps, scratch)
 
 
 def _from(first: pd.Timestamp, days: GridDays) -> GridDays:
