@@ -22,6 +22,7 @@ COMMANDS = (
     "calibrate",
     "balance",
     "scenario",
+    "attribute",
     "trend",
     "explain",
     "compare",

@@ -19,7 +19,7 @@ from gridet_cli.options import EXISTING, PATH, execution_options
 def command(run: Path, run_all: bool, out: Path | None, workers: int | None, scheduler: str | None) -> None:
     """Write report.html and project.qgs again, with the analyses that RUN holds.
 
-    Those are the results of balance, trend, explain, scenario, compare, validate, forecast and
+    Those are the results of balance, trend, attribute, explain, scenario, compare, validate, forecast and
     drought. One that was made before the run's maps is left out. --all runs each but scenario and compare,
     which need to be told more.
     """

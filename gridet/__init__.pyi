@@ -1,4 +1,5 @@
 from . import analysis as analysis
+from . import attribution as attribution
 from . import balance as balance
 from . import config as config
 from . import decompose as decompose

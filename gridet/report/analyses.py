@@ -10,6 +10,7 @@ from gridet.publishing import published_at, recover
 TITLES = {
     "balance": "Water use",
     "trend": "Trends",
+    "attribute": "Causes",
     "explain": "Drivers",
     "scenario": "What if",
     "compare": "Comparison",

@@ -19,6 +19,7 @@ from gridet.report.credits import data_credits
 from gridet.report.drawings import drawing_data
 from gridet.report.methods import methods_paragraph, references
 from gridet.report.overview import SEASON_NAMES, Overview
+from gridet.report.sections.attribute import attribute_section
 from gridet.report.sections.balance import balance_section
 from gridet.report.sections.compare import compare_section
 from gridet.report.sections.drought import drought_section
@@ -35,6 +36,7 @@ PROJECT = "project.qgs"
 SECTIONS = {
     "balance": balance_section,
     "trend": trend_section,
+    "attribute": attribute_section,
     "explain": explain_section,
     "scenario": scenario_section,
     "compare": compare_section,

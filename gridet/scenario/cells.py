@@ -45,14 +45,15 @@ class WhatIf:
             after = replay.changed(inputs, _land(before))
             forcing = after.forcing._replace(precip=rained.get("precip", before["precip"]))
             actual = self._step(replay, after, factor)
-        et_change = actual.et - before["model_et"]
+        own = before.station_model.actual
+        et_change = actual.et - own.et
         if factor is not None and not inputs and not places.land.keys() & {NEW_COVER, NEW_IRRIGATED}:
             # A drier deep soil lets more of a later rain soak in, but only into the model's upper store,
             # which would lift that month by a fraction of a millimetre.
             et_change = np.where((factor <= 1).all(axis=0), np.minimum(et_change, 0), et_change)
         changes = (
             et_change,
-            actual.extra_water - before["extra_water"],
+            actual.extra_water - own.extra_water,
             forcing.precip - before["precip"],
         )
         return np.vstack(

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from gridet.physics import fao56
+from gridet.physics.years import mean_of_known
 from gridet.stations.records import Records
 
 METHOD = "from rain and mean temperature (a regression, less exact than FAO-56's procedures)"
@@ -32,6 +33,22 @@ def relative_humidity(predictors: np.ndarray) -> np.ndarray:
 def clearness(predictors: np.ndarray) -> np.ndarray:
     """The share of extraterrestrial radiation that reaches the ground."""
     return _logistic(predictors, CLEARNESS)
+
+
+def monthly_predictors(
+    rain: np.ndarray, tmean: np.ndarray, extraterrestrial: np.ndarray, elevation: np.ndarray
+) -> np.ndarray:
+    """`Wetness.predictors` from (month, place) arrays, with rain in mm a day."""
+    demand = fao56.hargreaves_under(extraterrestrial, tmean, np.float32(USUAL_RANGE), np.float32(0)) + 0.01
+    usual = mean_of_known(rain) / mean_of_known(rain + demand)
+    return _terms(rain / (rain + demand), usual, tmean, extraterrestrial, elevation)
+
+
+def _terms(
+    recent: np.ndarray, usual: np.ndarray, tmean: np.ndarray, above: np.ndarray, elevation: np.ndarray
+) -> np.ndarray:
+    terms = 1, recent, usual, np.clip(tmean, -10, 35) / 10, above / 40, np.minimum(elevation, 3500) / 1000
+    return np.stack(np.broadcast_arrays(*terms), axis=-1, dtype=np.float32)
 
 
 class Wetness:
@@ -82,12 +99,5 @@ class Wetness:
         """As (row, term): 1, recent and usual wetness, temperature, sunlight and elevation, each near 1."""
         records = self._records
         recent, usual = (part[rows] for part in self._recent_and_usual)
-        columns = (
-            np.ones(len(rows)),
-            recent,
-            usual,
-            np.clip(records.at("tmean", rows), -10, 35) / 10,
-            records.by_season(self._extraterrestrial, rows) / 40,
-            np.minimum(records.place("elevation", rows), 3500) / 1000,
-        )
-        return np.stack(columns, axis=1, dtype=np.float32)
+        above = records.by_season(self._extraterrestrial, rows)
+        return _terms(recent, usual, records.at("tmean", rows), above, records.place("elevation", rows))

@@ -1,0 +1,63 @@
+"""Scenarios and attributions of runs from other weather, models and releases, and on a cluster."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import xarray as xr
+
+import gridet
+from gridet import InputError
+from gridet.attribution import attribute, attribution_table
+from gridet.mapping import Run
+from gridet.scenario import scenario
+
+SMALL = {"region": "imsyrb", "resolution": 50000}
+
+
+def check(run):
+    own = Run.of(run).dataset["et"]
+    np.testing.assert_array_equal(scenario(run)["et"], own)
+    drier = scenario(run, rain_factor=0.9)
+    assert drier["et_change"].max() <= 0 and -35 < drier["mean_et_change"].mean() < -10
+    parts = attribution_table(attribute(run)).set_index("driver")["trend"]
+    assert parts["vegetation"] == 0 and abs(parts["interaction"]) < 0.3 * abs(parts["rain"])
+
+
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_a_run_of_an_earlier_release(release, tmp_path):
+    shutil.unpack_archive(Path(__file__).parents[1] / "released" / f"{release}.zip", tmp_path)
+    check(tmp_path / "run")
+
+
+@pytest.mark.slow
+def test_the_papers_run():
+    paper = SMALL | {"preset": "paper", "forest": {"trees": 10}, "years": "2009-2018"}
+    run = gridet.simulate(**paper, model={"beta_period": "long-term"}, baseline="1982-2000")
+    assert scenario(run, rain_factor=0.9)["mean_et_change"].max() < 0
+    check(run := gridet.simulate(**paper))
+    with pytest.raises(InputError, match="without --preset paper"):
+        scenario(run, ndvi_change=0.1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stations", [None, "stations.csv"])
+def test_a_run_from_gridded_weather_gives_the_same_on_a_cluster(cli, shared, stations, tmp_path):
+    from distributed import LocalCluster
+
+    given = {"stations": shared / "imsyrb" / stations} if stations else {}
+    run, weather = tmp_path / "run", shared / "imsyrb/gldas_2012_2022.nc"
+    gridet.simulate(**SMALL, **given, gridded_weather=weather, years="2013-2020", map={"tile": 8}, out=run)
+    check(run)
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        for name, where in {
+            "here": ["--workers", 1],
+            "there": ["--scheduler", cluster.scheduler_address],
+        }.items():
+            options = "--figures", "none", *where, "--out", tmp_path / name
+            cli("scenario", run, "--temperature", 2, "--landcover", "GRA", *options)
+            cli("attribute", run, *options)
+        assert cluster.scheduler.n_tasks > 0
+    for result in ("scenario.nc", "attribution.nc"):
+        xr.testing.assert_equal(*(xr.load_dataset(tmp_path / name / result) for name in ("here", "there")))
