@@ -113,7 +113,7 @@ class Holding:
         run = self._run
         rain, tmean = (self.held(name) if name in held else run[name] for name in ("precip", "tmean"))
         days, middle = run.times.days_in_month.to_numpy(), run.times.day_of_year.to_numpy() + 14
-        above = np.float32(fao56.extraterrestrial_radiation(run.places.lat, middle[:, None]))
+        above = np.asarray(fao56.extraterrestrial_radiation(run.places.lat, middle[:, None]), np.float32)
         return sparse_weather.monthly_predictors(
             rain / np.float32(days[:, None]), tmean, above, run.places.elevation
         )

@@ -53,6 +53,7 @@ def method_notes(run: Run, origins: Mapping[str, Origins], maps: xr.Dataset) -> 
         notes.append("An earlier release made the run. The interaction also holds how today's model differs.")
     elif run.settings.map.features != "physical":
         notes.append(
-            "The parts are those of the equations. The interaction also holds how the forest differs."
+            "The parts are those of the equations that the run's forest imitates. The interaction also holds "
+            "how the forest's trend differs from theirs."
         )
     return notes

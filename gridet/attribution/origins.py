@@ -28,13 +28,13 @@ class Origins(NamedTuple):
         weather, variable = run.baseline.weather.during(run.baseline.period.mapped), ESTIMABLE[driver]
         if isinstance(weather, Blend):  # its grid stands in for all that the stations would estimate
             said = "" if variable in weather.gauges else run.record["estimated"].get(driver, "")
-            estimates = [np.float32(_origin(said) == origin) for origin in cls._fields[1:]]
+            estimates = [np.array(_origin(said) == origin, float) for origin in cls._fields[1:]]
         else:
             changes, step = run.changes, run.record["used"]["station_step"]
             origins = changes["reason"].astype("category").map(_origin)
             given = variable, step, weather.times, weather.names, ("estimated",)
             estimates = [filled_share(changes[origins == origin], *given) for origin in cls._fields[1:]]
-        shares = np.float32([1 - sum(estimates), *estimates]).clip(0, 1)
+        shares = np.array([1 - sum(estimates), *estimates], np.float32).clip(0, 1)
         reported = shares[:, np.isfinite(weather.values[variable])] if shares.ndim > 1 else shares[:, None]
         return cls(*(reported[:, 0] if reported.size and not np.ptp(reported, axis=1).any() else shares))
 

@@ -38,7 +38,7 @@ def other_irrigation(given: float | Rasters | Vectors, grid: Grid, within: np.nd
         if len(numbers) != 1 or not 0 <= numbers[0] <= 1:
             raise InputError(f"--irrigated is {given}. Give a share from 0 to 1, polygons, or a raster.")
         return grid.wrap(np.full(grid.shape, numbers[0], np.float32))
-    shares = read_irrigated(given, grid)  # type: ignore[arg-type]
+    shares = read_irrigated(given, grid)
     # In a cell that both sets of polygons cut, the fields are taken to lie in the part that changes.
     return (shares / np.where(within > 0, within, 1)).clip(max=1) if is_vector(given) else shares
 

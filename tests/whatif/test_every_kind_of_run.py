@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import xarray as xr
+from scipy.stats import linregress
 
 import gridet
 from gridet import InputError
@@ -22,7 +23,12 @@ def check(run):
     drier = scenario(run, rain_factor=0.9)
     assert drier["et_change"].max() <= 0 and -35 < drier["mean_et_change"].mean() < -10
     parts = attribution_table(attribute(run)).set_index("driver")["trend"]
-    assert parts["vegetation"] == 0 and abs(parts["interaction"]) < 0.3 * abs(parts["rain"])
+    # The paper's forest damps the trend of its equations, which are what the drivers explain.
+    years = Run.of(run).features(names=("model_et",))["model_et"].mean(("y", "x")).groupby("time.year").sum()
+    explained = parts.drop(["interaction", "total"]).sum()
+    assert parts["vegetation"] == 0 and explained == pytest.approx(
+        linregress(years["year"], years).slope, rel=0.2
+    )
 
 
 @pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
