@@ -127,7 +127,8 @@ def test_all_runs_what_is_missing_and_only_that(cli, read_page, tmp_path):
     kept = published_at(run / "trend", "trend")
     assert "--reference or --tower" in cli("report", run, "--all", "--workers", 1).output
     assert published_at(run / "trend", "trend") == kept
-    assert [name for name, state in states(find_analyses(run)).items() if state != "current"] == ["compare"]
+    absent = {name for name, state in states(find_analyses(run)).items() if state != "current"}
+    assert absent == {"scenario", "compare"}
 
     texts = read_page(run).texts
     leader = pd.read_csv(run / "explain" / "drivers.csv").nlargest(1, "anomaly_share").iloc[0]
