@@ -151,6 +151,7 @@ def test_missing_and_filled_months_are_left_out_and_named(own_run, maps, annual,
         edited[name].loc["2018-08":] = np.nan
         edited[name][54, :, : maps.sizes["x"] // 2] = np.nan  # the west, in 2015-07
     edited.to_netcdf(own_run / "et.nc")
+    (own_run / "means.nc").unlink()
     write_report(Run.open(own_run), own_run)
     page = read_page(own_run)
     for words in ("in 2015-07, 2018-08 to 2018-12.", "in 2013-03 to 2013-07.", "leave out 2013, 2015, 2018."):
@@ -167,6 +168,7 @@ def test_missing_and_filled_months_are_left_out_and_named(own_run, maps, annual,
 def test_a_region_that_is_never_whole_has_maps_but_no_series(own_run, maps, read_page):
     west, early = maps["x"] < maps["x"].mean(), maps["time"].dt.year < 2015
     maps.assign(et=maps["et"].where(west == early)).to_netcdf(own_run / "et.nc")
+    (own_run / "means.nc").unlink()
     write_report(Run.open(own_run), own_run)
     page = read_page(own_run)
     assert set(page.data["series"]["et"]) == {None} and "2011-01 to 2018-12" in page.texts["header"]
