@@ -31,7 +31,7 @@ from gridet.physics.years import mean_of_known
 
 HINDCAST = " (hindcast)"
 LEAST_REACH = 0.01  # an interval always holds its own forecast
-# An outlook takes the weather to start afresh. In the default, this share of the ridge adds what lasts of it.
+# In the default, this share of the ridge adds to the outlook the wet and dry years that come in runs.
 LASTING_WEATHER = 0.25
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gridet.forecast.outlook.members import in_todays_climate
+from gridet.forecast.outlook.persistence import Persistence
 from gridet.forecast.outlook.run_model import DEPTHS, RunModel
 from gridet.forecast.outlook.weather import GIVEN_BY, WeatherForecast
 from gridet.mapping.model.features import Features
@@ -20,7 +21,6 @@ from gridet.physics.years import YEAR, calendar_means, mean_of_known
 COLUMNS_AT_ONCE = 8_000  # of origins, members and places: so many stay in the processor's cache
 # Assumed: the error of a weather forecast, as a share of the spread between years.
 WEATHER_DOUBT = 0.5
-LONGEST_MEMORY = 0.95  # the most of NDVI's anomaly that one month hands to the next
 
 
 class Ensemble:
@@ -33,8 +33,9 @@ class Ensemble:
         self.made_the_maps = model.made_the_maps
         self._model, self._known = model, model.series_from + cut
         self._features, self._climate, self._start = model.knowing(self._known, places)
-        self._forcing = self._features.forcing
         self._times, self._count = model.weather.times, math.ceil(self._known / YEAR)
+        ndvi, normal = self._features["ndvi"], self._climate.normal.ndvi[self._times.month - 1]
+        self._forcing = self._features.forcing._replace(ndvi=np.where(np.isnan(ndvi), normal, ndvi))
         self._made: dict[tuple[range, int, WeatherForecast | None], np.ndarray] = {}
 
     def members(self, origins: range, horizon: int, weather: WeatherForecast | None = None) -> np.ndarray:
@@ -106,37 +107,32 @@ class Ensemble:
         def of_members(values: np.ndarray) -> np.ndarray:
             return np.where(steps < 0, np.nan, values.take(cells))
 
+        forcing = Forcing._make(map(of_members, self._forcing))
         surface = features.surface._replace(open_water=features.surface.water).take(place)
-        if weather is None:
-            drivers = [of_members(values) for values in self._forcing[:-1]]
-            if surface.water.any():
-                surface = surface._replace(open_water=of_members(features.surface.open_water))
-        else:
+        undriven = np.ones((len(months), 1), np.float32)
+        if weather is not None:
             past = {name: of_members(features[name]) for name in (*GIVEN_BY, "pressure")}
-            given = weather.drive(features, months, past, place)
+            given = weather.drive(features, months, past, place) | {"ndvi": forcing.ndvi}
             places = features.places.during(slice(0)).take(place)
             driven = Features(Fields(months, places, given), self._model.settings)
-            drivers, surface = [driven[name] for name in Forcing._fields[:-1]], driven.surface
-        ndvi = climate.normal.ndvi[months.month - 1] + self._greener(nexts, steps, place)
-        forcing = Forcing._make([*drivers, ndvi])
+            forcing, surface = driven.forcing, driven.surface
+            undriven[:, 0] -= weather.shares(months).get("tmean", 0)
+        elif surface.water.any():
+            surface = surface._replace(open_water=of_members(features.surface.open_water))
+        for name, persistence in self._lasting.items():
+            shift = persistence.shift(nexts - 1, steps[0] - 1, place, months.month.to_numpy() - 1)
+            shifted = getattr(forcing, name) + (shift if name == "ndvi" else undriven * shift)
+            forcing = forcing._replace(**{name: shifted})
         return _depths(step_from(months, forcing, surface, self._model.settings, climate, state))
 
-    def _greener(self, nexts: np.ndarray, steps: np.ndarray, place: np.ndarray) -> np.ndarray:
-        """NDVI's anomaly. Each member's own is shifted to start from today's, and that shift fades."""
-        anomalies, memory = self._ndvi_anomalies
-        if not memory.any():
-            return np.zeros(1, np.float32)
-        shift = anomalies[nexts - 1, place] - anomalies[steps[0] - 1, place] * (steps[0] > 0)
-        leads = np.arange(1, len(steps) + 1, dtype=np.float32)[:, None]
-        return anomalies[steps, place] * (steps >= 0) + shift * memory[place] ** leads
-
     @cached_property
-    def _ndvi_anomalies(self) -> tuple[np.ndarray, np.ndarray]:
-        """As (month, place), and each place's autocorrelation of them."""
-        anomalies = np.nan_to_num(self._forcing.ndvi - self._climate.normal.ndvi[self._times.month - 1])
-        past = anomalies[: self._known]
-        memory = (past[1:] * past[:-1]).sum(0) / ((past**2).sum(0) + 1e-6)
-        return anomalies, memory.clip(0, LONGEST_MEMORY) * (self._model.ndvi_kind == "time")
+    def _lasting(self) -> dict[str, Persistence]:
+        names = ("ee", "epa", "ndvi") if self._model.ndvi_kind == "time" else ("ee", "epa")
+        calendar, normal = self._times.month.to_numpy() - 1, self._climate.normal
+        return {
+            name: Persistence(self._features[name], getattr(normal, name), calendar, self._known)
+            for name in names
+        }
 
     def _states(self, origins: range) -> list[np.ndarray]:
         """Each field of the state after each origin, as (..., origin, place)."""
