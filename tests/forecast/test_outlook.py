@@ -15,6 +15,7 @@ from gridet.forecast import forecast
 from gridet.forecast.outlook import members
 from gridet.mapping import Run
 from gridet.report.sections.forecast import forecast_section
+from gridet.update import update_run
 
 ORIGIN = "2013-05"
 PLACE = ["station", "lon", "lat", "elevation"]
@@ -207,15 +208,21 @@ def test_a_month_without_weather_is_stepped_over(stations, june):
     assert (maps["chance_low"].isnull() == june["chance_low"].isnull()).all()
 
 
+@pytest.mark.slow
+def test_an_updated_run_has_the_outlook_of_a_fresh_one(stations, june, tmp_path):
+    simulate(stations[stations["date"] < "2013"], out=tmp_path / "run")
+    update_run(tmp_path / "run", stations=stations[stations["date"] < "2013-06"])
+    xr.testing.assert_allclose(outlook(tmp_path / "run", origin=None), june, atol=0.1)
+
+
 def test_the_command_and_the_report(cli, small_run, tmp_path):
-    days = open_meteo(tmp_path / "days.json", 16, 3)
-    given = ("--origin", "2016-05", "--horizon", 3, "--figures", "none", "--out", tmp_path / "out")
+    run, days = shutil.copytree(small_run, tmp_path / "run"), open_meteo(tmp_path / "days.json", 16, 3)
     days.write_text(days.read_text().replace("2013-", "2016-"))
-    said = cli("forecast", small_run, "--weather", days, *given).output
-    assert "ET from other water for 2016-06 to 2016-08" in said
-    written = xr.load_dataset(tmp_path / "out/forecast.nc")
-    assert (written["chance_high"].notnull() == Run.open(small_run).dataset["et"][0].notnull().values).all()
-    assert "chances are" in str(forecast_section(tmp_path / "out"))
+    given = ("--weather", days, "--origin", "2016-05", "--horizon", 3, "--figures", "none")
+    assert "ET from other water for 2016-06 to 2016-08" in cli("forecast", run, *given).output
+    written = xr.load_dataset(run / "forecast/forecast.nc")
+    assert (written["chance_high"].notnull() == Run.open(run).dataset["et"][0].notnull().values).all()
+    assert "chances are" in str(forecast_section(run / "forecast"))
 
 
 @pytest.mark.slow
