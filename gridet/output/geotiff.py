@@ -12,7 +12,7 @@ import rasterio
 import rasterio.shutil
 import xarray as xr
 from rasterio._err import CPLE_BaseError
-from rasterio.enums import Resampling
+from rasterio.enums import Interleaving, Resampling
 from rasterio.windows import Window
 
 from gridet.errors import InputError
@@ -20,6 +20,7 @@ from gridet.grid.georeference import north_up, placement
 from gridet.output.qml import write_qml
 from gridet.output.streaming import Region, stream
 from gridet.output.styles import Classes, Sequential, Style, shown_unit
+from gridet.output.tiff_bands import join_bands
 from gridet.parallel import thread_count
 from gridet.timesteps import Step, infer_step, period_ends, period_labels
 
@@ -28,7 +29,7 @@ IN_MEMORY_VALUES = 2**25
 IN_MEMORY_BANDS = 1500
 CACHE_BYTES = 2**26
 TILE = 128
-SAMPLE_VALUES = 200_000
+SAMPLE_VALUES, SAMPLE_BANDS = 200_000, 47
 
 _TILES = {"tiled": True, "blockxsize": TILE, "blockysize": TILE, "interleave": "band"}
 
@@ -57,6 +58,34 @@ def write_geotiff(array: xr.DataArray, path: Path | str, style: Style | None = N
     return path
 
 
+def extend_geotiff(source: Path, later: xr.DataArray, path: Path, style: Style) -> None:
+    """Write the dated bands of `source` that come before the (time, y, x) maps `later`, and then those.
+
+    `source` is from `write_geotiff`, on the same grid.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with rasterio.open(source) as file:
+        dates = pd.DatetimeIndex(pd.to_datetime(list(file.descriptions), format="ISO8601"))
+        dates = dates[dates < later.indexes["time"][0]]
+        times = dates.append(later.indexes["time"])
+        if file.interleaving != Interleaving.band or file.count == 1 or dates.empty:
+            values = np.concatenate([file.read()[: len(dates)], later.values])
+            write_geotiff(later.reindex(time=times).copy(data=values), path, style)
+            return
+    labels, periods = _bands(xr.DataArray(times, {"time": times}))
+    try:
+        with rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES), tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+            added = Path(scratch) / "added.tif"
+            _write_cog(later, labels[len(dates) :], added, Path(scratch), style, by_band=True)
+            join_bands(source, len(dates), added, path)
+    except CPLE_BaseError as error:
+        raise OSError(str(error)) from error
+    with rasterio.open(path) as file:
+        bands = np.unique(np.linspace(1, file.count, SAMPLE_BANDS).astype(int)).tolist()
+        sample = file.read(bands, out_shape=(len(bands), *np.minimum(file.shape, TILE // 2)))
+    write_qml(path.with_suffix(".qml"), style.fitted(sample.ravel()), periods)
+
+
 def _bands(array: xr.DataArray) -> tuple[list[str], tuple[pd.DatetimeIndex, pd.DatetimeIndex] | None]:
     """Each band's name and, if they are dated, when each starts and ends."""
     dim = array.dims[0]
@@ -74,7 +103,9 @@ def _bands(array: xr.DataArray) -> tuple[list[str], tuple[pd.DatetimeIndex, pd.D
     return period_labels(starts, step), (starts, period_ends(starts, step))
 
 
-def _write_cog(array: xr.DataArray, labels: list[str], path: Path, scratch: Path, style: Style) -> np.ndarray:
+def _write_cog(
+    array: xr.DataArray, labels: list[str], path: Path, scratch: Path, style: Style, by_band: bool = False
+) -> np.ndarray:
     """Gather the blocks in a draft and copy it in cloud-optimised order. Returns a sample of the values."""
     crs, transform = placement(array)
     count, height, width = array.shape
@@ -94,7 +125,7 @@ def _write_cog(array: xr.DataArray, labels: list[str], path: Path, scratch: Path
         if factors:
             exact = isinstance(style, Classes) and not style.upper_bounds
             draft.build_overviews(factors, Resampling.nearest if exact else Resampling.average)
-        (_copy_small if small else _copy_large)(draft, path)
+        (_copy_small if small and not by_band else _copy_large)(draft, path)
     return sample
 
 

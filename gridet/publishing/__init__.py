@@ -147,6 +147,12 @@ def published_files(folder: Path, command: str) -> list[str]:
     return read_ledger(folder).get(command, {}).get("files", [])
 
 
+def is_untouched(folder: Path, command: str, name: str) -> bool:
+    """Whether the file `name` of `folder` is still as `command` wrote it."""
+    written = read_ledger(folder).get(command, {}).get("checksums", {}).get(name)
+    return (folder / name).exists() and matches(folder / name, written)
+
+
 def _amended(earlier: dict[str, Any] | None, entry: dict[str, Any]) -> dict[str, Any]:
     if earlier is None:
         return entry

@@ -80,10 +80,14 @@ class Arrivals:
         """Whether these are the very inputs that the run was first made from."""
         return source.among([entry for entry in self.run.record["inputs"] if "update" not in entry])
 
+    def _is_spent(self, source: Source) -> bool:
+        """Unasked for, they have nothing to say of the past, and must not undo a revision."""
+        return not source.named and self._is_known(source)
+
     def _read_stations(self, source: Source | None) -> None:
         run, config = self.run, self.config
         self.readings = stored = stored_rows(run, config)
-        if not config.stations or (stored and (source is None or self._is_known(source))):
+        if not config.stations or (stored and (source is None or self._is_spent(source))):
             return
         given = source and read_rows(source, stored, run, config)
         if stored and given:
@@ -102,7 +106,7 @@ class Arrivals:
 
     def _read_grid(self, weather: Blend, source: Source | None) -> None:
         self.grid = earlier = weather.grid
-        if source is None or (self._is_known(source) and not self.config.daily):
+        if source is None or (self._is_spent(source) and not self.config.daily):
             return
         config = self.config.with_input("gridded_weather", source.content)
         lon, lat = (weather.stations.lon, weather.stations.lat) if self.readings else np.empty((2, 0))
@@ -134,7 +138,9 @@ class Arrivals:
         run, known = self.run, self._is_known(source)
         if known and role == "ndvi" and run.record["used"]["ndvi"] != KINDS["time"]:
             return
-        first = self.last + pd.offsets.MonthBegin() if known else run.dataset.indexes["time"][0]
+        first = (
+            self.last + pd.offsets.MonthBegin() if self._is_spent(source) else run.dataset.indexes["time"][0]
+        )
         if series := Series.read(role, source, run, self.config, first):
             self.series[role] = series
             self.differences += series.changes(run)

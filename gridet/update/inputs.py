@@ -44,7 +44,8 @@ def checked_weather(arrivals: Arrivals) -> WeatherInputs:
         ].record[-1]
     else:
         end, table = arrivals.grid.times[-1], prepared.monthly
-        unused = [*arrivals.off_grid, *set(table["station"][table["date"] <= last]) - set(stored.names)]
+        seen = run.readings.table.query("date <= @last")["station"].unique() if run.readings else []
+        unused = [*arrivals.off_grid, *set(seen) - set(stored.names)]
         prepared = replace(
             prepared, monthly=table[~table["station"].isin(unused)], estimated=run.record["estimated"]
         )

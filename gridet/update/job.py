@@ -22,7 +22,7 @@ from gridet.mapping.run.writing import write_beside_maps
 from gridet.output.netcdf import extend_netcdf, write_netcdf
 from gridet.parallel import execution
 from gridet.physics.tower_forest import as_tower_forest
-from gridet.publishing import publish, published_files
+from gridet.publishing import is_untouched, publish, published_files
 from gridet.report import write_report
 from gridet.stations import add_actual_et
 from gridet.update.arrivals import Arrivals
@@ -125,6 +125,13 @@ def _write(
         if config.daily:
             _write_days(run, inputs, baseline, whole, stage, scratch)
         means = Means.of(whole) if run.means is None else Means.updated(run.means, run.dataset, whole, first)
+        stacks = {stack: Path("geotiff", f"{stack}.tif") for stack in ("et_monthly", "et_annual")}
+        geotiffs = {
+            stack: run.folder / file
+            for stack, file in stacks.items()
+            if run.means is not None and is_untouched(run.folder, "simulate", file.as_posix())
+        }
+        means = means.after(geotiffs, whole, first)
         changes = _joined(run.changes, inputs.weather.prepared.changes, inputs)
         updated = Run.in_memory(
             updated_record(run, inputs, changes, sources, _entry(update, means)),

@@ -3,7 +3,7 @@
 import glob
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,10 +17,14 @@ GROWING = ("stations", "gridded_weather", "ndvi", "rain")
 
 @dataclass(frozen=True)
 class Source:
-    """`content` is a tuple of paths, or an object. `entries` are its lines for run.json."""
+    """`content` is a tuple of paths, or an object. `entries` are its lines for run.json.
+
+    One that is not `named` by the user, to this update or the last, was found in the run's own record.
+    """
 
     content: Any
     entries: list[dict[str, str]]
+    named: bool = False
 
     @classmethod
     def of(cls, role: str, content: Any) -> Self:
@@ -48,12 +52,12 @@ def choose_sources(run: Run, given: Mapping[str, Any]) -> dict[str, Source]:
     asked, sources = load_config(**given), {}
     for role in GROWING:
         if getattr(asked, role):
-            sources[role] = Source.of(role, asked.source(role))
+            sources[role] = replace(Source.of(role, asked.source(role)), named=True)
             continue
         own = Source.of(role, paths) if (paths := located(run, getattr(run.settings, role))) else None
         last = located(run, list(map(Path, run.record.get("last_given", {}).get(role, ()))))
         if last and last != paths and (own is None or own.among(run.record["inputs"])):
-            own = Source.of(role, last)
+            own = replace(Source.of(role, last), named=True)
         if own:
             sources[role] = own
     return sources

@@ -15,6 +15,7 @@ from gridet.update import update_run
 SAMPLE = {"region": "imsyrb", "resolution": 100000}
 
 
+@pytest.mark.slow
 def test_ndvi_that_comes_late(shared, spain, table, tmp_path):
     ndvi, run = xr.load_dataset(shared / "spain/ndvi_2007_2014.nc"), tmp_path / "run"
     ndvi.sel(time=slice("2013-12")).to_netcdf(tmp_path / "ndvi.nc")
@@ -36,6 +37,7 @@ def test_ndvi_that_comes_late(shared, spain, table, tmp_path):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [{"format": "zarr"}, {"preset": "paper", "forest": {"trees": 4}}], ids=str)
 def test_a_run_cut_by_years_goes_on_through_its_record(kind, spain, table, tmp_path):
     settings = spain | kind | {"stations": table, "baseline": "2007-2011"}
@@ -45,6 +47,7 @@ def test_a_run_cut_by_years_goes_on_through_its_record(kind, spain, table, tmp_p
     assert_continues(maps_of(tmp_path), before, gridet.simulate(**settings, years="2012-2014"))
 
 
+@pytest.mark.slow
 def test_days_wait_until_their_month_is_whole(tmp_path):
     days = pd.read_csv(DATA / "imsyrb/stations.csv.gz")
     days = days[days["station"].isin(days["station"].unique()[:5]) & days["date"].between("2016", "2018-04")]
@@ -76,7 +79,7 @@ def weather_grid(months):
     return xr.Dataset(variables, {"time": months, "lat": lat, "lon": lon})
 
 
-@pytest.mark.parametrize("gauged", [False, True])
+@pytest.mark.parametrize("gauged", [pytest.param(False, marks=pytest.mark.slow), True])
 def test_gridded_weather(gauged, spain, table, tmp_path):
     weather = weather_grid(pd.date_range("2011-01", "2014-02", freq="MS"))
     rows = table[table["date"].between("2011", "2014-02")]
@@ -90,7 +93,7 @@ def test_gridded_weather(gauged, spain, table, tmp_path):
     assert_continues(maps_of(tmp_path), before, expected.dataset)
 
 
-@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+@pytest.mark.parametrize("release", ["0.1.0", pytest.param("0.2.0", marks=pytest.mark.slow)])
 def test_a_run_of_an_earlier_release(release, cli, tmp_path):
     shutil.unpack_archive(Path(__file__).parents[1] / "released" / f"{release}.zip", tmp_path)
     run, rows = tmp_path / "run", pd.read_csv(tmp_path / "inputs/monthly.csv")

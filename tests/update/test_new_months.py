@@ -47,6 +47,7 @@ def test_the_whole_table_again_adds_its_months_and_every_file_follows(cli, run, 
     assert (run / "geotiff/et_mean-kept.qml").read_text() == "my style"
 
 
+@pytest.mark.slow
 def test_only_new_rows_with_new_and_closed_stations_on_a_run_that_has_lost_its_inputs(
     run, spain, table, tmp_path
 ):
@@ -92,6 +93,7 @@ def test_a_changed_past_is_named_and_taken_in_only_when_asked(cli, run, spain, t
     assert update_run(run).left.empty
 
 
+@pytest.mark.slow
 def test_a_revision_within_the_baseline_keeps_the_climate(run, table):
     before, climate = maps_of(run), Run.open(run).cell_baseline["normal_precip"].values
     wetter = table[table["date"] == "2013-05"].assign(precip=lambda rows: rows["precip"] + 30)
@@ -128,6 +130,7 @@ def test_what_cannot_be_added_is_refused_and_loses_nothing(run, table, spain):
     assert contents(run) == files
 
 
+@pytest.mark.slow
 def test_an_update_that_stops_leaves_the_run_whole(run, table, monkeypatch):
     files, before, july = contents(run), maps_of(run), table[table["date"] == "2013-07"]
     with monkeypatch.context() as patch, pytest.raises(TypeError):

@@ -1,7 +1,7 @@
 """A run's years, seasons and means, as GeoTIFFs and as the figures of its summary."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -15,7 +15,7 @@ from gridet.analysis.periods import annual_totals, regional_mean, seasonal_total
 from gridet.analysis.statistics.lines import fit_line
 from gridet.analysis.zones import zones_on
 from gridet.grid import Grid
-from gridet.output.geotiff import write_geotiff
+from gridet.output.geotiff import extend_geotiff, write_geotiff
 from gridet.output.styles import Classes, Diverging, Sequential, Style
 from gridet.parallel import thread_map
 from gridet.physics.years import calendar_means
@@ -61,6 +61,8 @@ class Means:
     annual: xr.DataArray
     means: xr.Dataset
     comment: str
+    # After an update: the run's earlier GeoTIFFs, to which `monthly` or `annual` is only added.
+    earlier: Mapping[str, Path] = field(default_factory=dict)
 
     @classmethod
     def of(cls, maps: xr.Dataset) -> Self:
@@ -92,6 +94,16 @@ class Means:
             parts = earlier[name][earlier["date"] < since], new[name][new["date"] >= since]
             means[name] = xr.concat([part.reset_coords(drop=True) for part in parts], "date")
         return cls._beside(maps, means)
+
+    def after(self, geotiffs: Mapping[str, Path], maps: xr.Dataset, since: pd.Timestamp) -> Self:
+        """The same, with no more of `maps` than the `geotiffs`, which are good up to `since`, lack."""
+        means = replace(self, earlier=geotiffs)
+        if "et_monthly" in geotiffs:
+            means = replace(means, monthly=maps["et"].sel(time=slice(since, None)))
+        if "et_annual" in geotiffs:
+            recent = maps.sel(time=slice(str(min(since.year, self.annual.indexes["time"][-1].year)), None))
+            means = replace(means, annual=_whole_years(recent["et"], _filled(recent)))
+        return means
 
     @classmethod
     def _beside(cls, maps: xr.Dataset, means: xr.Dataset) -> Self:
@@ -182,11 +194,11 @@ class Means:
         def write(name: str) -> None:
             layer, title, style = layers[name]
             attributes = {"long_name": title, "units": style.unit, "comment": self.comment}
-            write_geotiff(
-                layer.drop_attrs(deep=False).assign_attrs(attributes).rename(name),
-                folder / f"{name}.tif",
-                style,
-            )
+            shown = layer.drop_attrs(deep=False).assign_attrs(attributes).rename(name)
+            if name in self.earlier:
+                extend_geotiff(self.earlier[name], shown, folder / f"{name}.tif", style)
+            else:
+                write_geotiff(shown, folder / f"{name}.tif", style)
 
         names = [name for name, (layer, _, _) in layers.items() if layer.size]
         list(track(thread_map(write, names), "Writing GeoTIFFs", len(names)))
