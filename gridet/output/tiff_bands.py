@@ -1,6 +1,6 @@
 """The bands of two tiled, band-interleaved GeoTIFFs in one file, without compressing them again.
 
-GDAL cannot add a band to a file. For Spain's months at 2 km, copying the tiles saves 8 s on a rewrite.
+GDAL cannot add a band to a file, and takes seconds to rewrite decades of months on a fine grid.
 """
 
 from contextlib import ExitStack

@@ -79,7 +79,8 @@ def weather_grid(months):
     return xr.Dataset(variables, {"time": months, "lat": lat, "lon": lon})
 
 
-@pytest.mark.parametrize("gauged", [pytest.param(False, marks=pytest.mark.slow), True])
+@pytest.mark.slow
+@pytest.mark.parametrize("gauged", [False, True])
 def test_gridded_weather(gauged, spain, table, tmp_path):
     weather = weather_grid(pd.date_range("2011-01", "2014-02", freq="MS"))
     rows = table[table["date"].between("2011", "2014-02")]

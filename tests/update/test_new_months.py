@@ -41,7 +41,7 @@ def test_the_whole_table_again_adds_its_months_and_every_file_follows(cli, run, 
         with rasterio.open(run / f"geotiff/et_{name}.tif") as file:
             np.testing.assert_array_equal(file.read(), layer)
             assert file.descriptions[-1].startswith("2014")
-    assert "trend/ is from an earlier run" in (run / "report.html").read_text(encoding="utf-8")
+    assert "they describe earlier maps" in (run / "report.html").read_text(encoding="utf-8")
     assert "2014-12" in (run / "project.qgs").read_text(encoding="utf-8")
     assert (run / "notes.txt").read_text() == "mine"
     assert (run / "geotiff/et_mean-kept.qml").read_text() == "my style"
