@@ -19,6 +19,11 @@ assert changes[:, -5:].mean() > 2 * changes[:, -45:-20].mean()
 mean = maps["et"].mean("time")
 assert mean.where(mean.x > 0).mean() > mean.where(mean.x < 0).mean()
 assert tables["scores"]["rmse"].iloc[0] > tables["scores"]["rmse"].iloc[-1]
+assert use["et"]["Hetao"] > 1.5 * use["precip"]["Hetao"]
+assert changes["et_change"]["region"] < 0 < changes["et_change"]["Hetao"]
+assert changes["extra_water_change"]["Hetao"] > 0
+assert parts["region"]["rain"] > parts["region"]["total"] / 2 > 0
+assert parts["Hetao"]["temperature"] > parts["Hetao"]["total"] / 2 > 0
 """,
     "your-own-region": """
 at_points = series.groupby("station")["et"].mean()

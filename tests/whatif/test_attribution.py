@@ -77,10 +77,7 @@ def own_trend(maps):
 
 @pytest.mark.parametrize(
     "driver",
-    [
-        name if name in ("humidity", "vegetation") else pytest.param(name, marks=pytest.mark.slow)
-        for name in DRIVERS
-    ],
+    [name if name == "vegetation" else pytest.param(name, marks=pytest.mark.slow) for name in DRIVERS],
 )
 def test_a_planted_change_comes_back_and_static_inputs_get_nothing(shared, steady, driver):
     green = driver == "vegetation"

@@ -31,7 +31,7 @@ def check(run):
     )
 
 
-@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+@pytest.mark.parametrize("release", [pytest.param("0.1.0", marks=pytest.mark.slow), "0.2.0"])
 def test_a_run_of_an_earlier_release(release, tmp_path):
     shutil.unpack_archive(Path(__file__).parents[1] / "released" / f"{release}.zip", tmp_path)
     check(tmp_path / "run")
