@@ -126,6 +126,13 @@ def is_bound(layer: xr.DataArray) -> bool:
     return layer.name in ET_BOUNDS or "end of the 90% interval" in str(layer.attrs.get("long_name"))
 
 
+def no_bound(layer: xr.DataArray) -> xr.DataArray:
+    """`layer`, unless it is the end of an interval."""
+    if is_bound(layer):
+        raise bound_refusal(layer)
+    return layer
+
+
 def bound_refusal(layer: xr.DataArray) -> InputError:
     """For the end of an interval that was about to be added up, or averaged over an area."""
     return InputError(

@@ -143,7 +143,7 @@ def _read_sheet(
         index = sheet.position("origin")
         if all(column.index != index for column in columns.values()):
             columns[POWER_RAIN] = Column(index, sheet.names[index], None, None, named=False)
-    if "precip" in columns and sheet.has("station"):
+    if "precip" in columns:
         columns |= match_columns(sheet, {}, [name for name in RAIN_SHARES if sheet.has(name)])
     read = {column.index for column in columns.values()}
     read |= set(clock_columns(sheet, read).values()) if "*" not in keep or len(sheet.names) > 2 else set()

@@ -13,7 +13,9 @@ from gridet.output.styles import Sequential
 
 @pytest.fixture
 def maps():
-    geometry = Geometry.from_transform(parse_crs(3035).to_wkt(), Affine(1e3, 0, 3e6, 0, -1e3, 2e6), (140, 300))
+    geometry = Geometry.from_transform(
+        parse_crs(3035).to_wkt(), Affine(1e3, 0, 3e6, 0, -1e3, 2e6), (140, 300)
+    )
     values = np.random.default_rng(0).random((6, 140, 300), np.float32)
     months = pd.date_range("2020-10", periods=6, freq="MS")
     return geometry.wrap(values, ("time",), coords={"time": months}, name="et", attrs={"comment": "β < 1"})
@@ -29,7 +31,10 @@ def test_an_extended_geotiff_reads_as_one_that_was_written_whole(maps, tmp_path,
     extend_geotiff(tmp_path / "first.tif", maps[3:5], tmp_path / "second.tif", style)
     extend_geotiff(tmp_path / "second.tif", maps[5:], tmp_path / "third.tif", style)
     for level in ({}, {"overview_level": 0}):
-        with rasterio.open(tmp_path / "third.tif", **level) as file, rasterio.open(tmp_path / "whole.tif", **level) as whole:
+        with (
+            rasterio.open(tmp_path / "third.tif", **level) as file,
+            rasterio.open(tmp_path / "whole.tif", **level) as whole,
+        ):
             np.testing.assert_array_equal(file.read(), whole.read())
             assert (file.crs, file.transform, file.tags()) == (whole.crs, whole.transform, whole.tags())
             assert (file.descriptions, file.units) == (whole.descriptions, whole.units)

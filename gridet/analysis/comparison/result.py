@@ -12,6 +12,7 @@ from gridet.analysis.comparison.grid_scores import NEARLY, score_grids
 from gridet.analysis.comparison.products import named_sources, open_product
 from gridet.analysis.comparison.tower_scores import TOWER, tower_scores, tower_series
 from gridet.analysis.depths import is_water, within_years
+from gridet.analysis.intervals import no_bound
 from gridet.analysis.omissions import omissions, spans
 from gridet.analysis.periods import LEAST_COVER, MOST_FILLED, find_filled, leave_out_filled, too_filled
 from gridet.errors import InputError
@@ -72,7 +73,7 @@ def compare(
     A cell is scored if the two share at least `min_cover` of its area. A run's cell is left out in
     a month of which over `most_filled` of the rain was filled. Both shares run from 0 to 1.
     """
-    own = open_stack(stack, settings=settings)
+    own = no_bound(open_stack(stack, settings=settings))
     if not is_water(own) and not own.attrs.get("units"):
         raise _no_unit("The stack", "--stack-unit")
     result = Comparison(name)

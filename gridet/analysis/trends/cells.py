@@ -7,7 +7,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from gridet.analysis.depths import Aggregate, is_total, to_depths, to_months, within_years
-from gridet.analysis.intervals import bound_refusal, is_bound
+from gridet.analysis.intervals import no_bound
 from gridet.analysis.periods import (
     MOST_FILLED,
     SEASONS,
@@ -52,8 +52,7 @@ def trend(
     `notes` lists those years. The stack is read a tile at a time; the maps are in memory.
     """
     values = within_years(open_stack(stack, settings=settings), years)
-    if is_bound(values):
-        raise bound_refusal(values)
+    no_bound(values)
     filled, notes = find_filled(stack, values), values.attrs.get("notes", [])
     monthly = step_of(values) != "year"
     if seasonal and not monthly:

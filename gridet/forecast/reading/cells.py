@@ -17,6 +17,7 @@ from gridet.analysis.completeness import (
     reanalysis_notes,
     reanalysis_share,
 )
+from gridet.analysis.intervals import no_bound
 from gridet.analysis.periods import find_filled, leave_out_filled
 from gridet.errors import InputError
 from gridet.forecast.learners.predictors import evenly
@@ -229,7 +230,7 @@ def _open_series(
 ) -> tuple[xr.DataArray, int | None]:
     """For an SPI, the rain and the scale; but the index itself where it comes without rain."""
     if not (variable and (scale := index_scale(variable))):
-        return open_stack(source, variable, raster), None
+        return no_bound(open_stack(source, variable, raster)), None
     stack = open_stack(source, (*RAIN_NAMES, variable), raster)
     if str(stack.name).lower() in map(str.lower, ET_NAMES):
         raise InputError(
