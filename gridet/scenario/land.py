@@ -1,5 +1,6 @@
 """Another land cover, another irrigated area, and the part of the region that changes."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,8 @@ def other_cover(given: Rasters, classes: Any, run: Run) -> xr.DataArray:
     if isinstance(given, str) and given.upper() in COVERS:
         shares = np.equal(COVERS, given.upper()).astype(np.float32)
         return before.copy(data=np.broadcast_to(shares[:, None, None], before.shape))
+    if isinstance(given, str) and given.isalpha() and not Path(given).exists():
+        raise InputError(f"--landcover {given} is neither a file nor an IGBP code: {', '.join(COVERS)}.")
     return read_landcover(given, run.grid, classes, water=not run.settings.mask, beneath=before)
 
 

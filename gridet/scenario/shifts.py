@@ -5,20 +5,16 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from gridet.errors import InputError
 from gridet.grid import Grid, RasterSettings
-from gridet.grid.layers.layering import RunPeriod, any_layering
+from gridet.grid.layers.layering import cycle_or_single_map
 from gridet.grid.layers.on_grid import filled_maps, means_on_grid, require_cover
 from gridet.grid.rasters.opening import Rasters, describe, open_sources
 from gridet.physics.years import YEAR
 
 Amount: TypeAlias = float | Sequence[float] | np.ndarray | Rasters
-
-# Months that no dated raster has, so that twelve dated layers count as a cycle.
-_ANY_YEAR = pd.date_range("2400-01", periods=YEAR, freq="MS", unit="s")
 
 
 class Shift(NamedTuple):
@@ -55,15 +51,8 @@ class Shift(NamedTuple):
 
     def _raster(self, rasters: Amount, grid: Grid) -> xr.DataArray:
         sources = open_sources(rasters, (*self.names, "change", "delta", "factor"), RasterSettings())  # type: ignore[arg-type]
-        refusal = InputError(
-            f"{describe(sources)} is no raster of changes. Give {self.option} one layer, or one a month."
-        )
-        try:
-            layering = any_layering(sources, RunPeriod.of(_ANY_YEAR, None, None), repeat=False)
-        except InputError as error:
-            raise refusal from error
-        if layering.dim not in ("month", None):
-            raise refusal
+        fix = f"Give {self.option} one layer, or one for each calendar month."
+        layering = cycle_or_single_map(sources, f"{describe(sources)} is no raster of changes. {fix}")
         means = means_on_grid(sources, layering, grid)
         require_cover(sources, means, grid)
         maps = filled_maps(self.names[0], sources, layering, means.values, grid)

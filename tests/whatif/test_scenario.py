@@ -123,6 +123,7 @@ def test_a_strong_change_is_marked(run):
         ({"temperature": over_the_sample(np.full((1, 1), 283))}, "283. Give a change in °C"),
         ({"temperature": over_the_sample(np.ones((1, 1))).isel(x=slice(6))}, "covers .*% of the region"),
         ({"temperature": "warmer"}, "warmer"),
+        ({"landcover": "forest"}, "nor an IGBP code: ENF"),
         ({"irrigated": 50}, "share from 0 to 1"),
     ],
 )

@@ -19,6 +19,8 @@ from gridet.physics.years import within
 
 # MODIS starts in February, so a series may fall this short of a run at either end.
 SPARE_MONTHS = 2
+# Months that no dated raster has, so that twelve dated layers count as a cycle.
+_ANY_YEAR = pd.date_range("2200-01", periods=12, freq="MS")
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +94,17 @@ def any_layering(sources: Sequence[Source], period: RunPeriod, repeat: bool) -> 
     if depth == 12 and (cycle := _cycle(sources, names, period.months)):
         return cycle
     return series(sources, period, repeat)
+
+
+def cycle_or_single_map(sources: Sequence[Source], refusal: str) -> Layering:
+    """Twelve calendar months or one layer. Any other form is refused with the message `refusal`."""
+    try:
+        layering = any_layering(sources, RunPeriod.of(_ANY_YEAR, None, None), repeat=False)
+    except InputError as error:
+        raise InputError(refusal) from error
+    if layering.dim not in ("month", None):
+        raise InputError(refusal)
+    return layering
 
 
 def series(sources: Sequence[Source], period: RunPeriod, repeat: bool) -> Layering:

@@ -3,21 +3,16 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
-from gridet.errors import InputError
 from gridet.grid.cells import Grid
 from gridet.grid.layers.at_places import values_at_places
-from gridet.grid.layers.layering import Layering, RunPeriod, any_layering
+from gridet.grid.layers.layering import Layering, cycle_or_single_map
 from gridet.grid.layers.on_grid import filled_maps, means_on_grid, require_cover
 from gridet.grid.rasters.opening import Rasters, describe, open_sources
 from gridet.grid.rasters.quantities import RAIN_NAMES, refuse_evaporation
 from gridet.grid.rasters.source import Source
 from gridet.grid.settings import RasterSettings
-
-# Months that no dated climatology has, so that twelve dated layers count as a cycle.
-_ANY_YEAR = pd.date_range("2200-01", periods=12, freq="MS")
 
 
 def read_rain_normals(rasters: Rasters, grid: Grid, settings: RasterSettings | None = None) -> xr.DataArray:
@@ -43,17 +38,11 @@ def sample_rain_normals(
 def _open(rasters: Rasters, settings: RasterSettings) -> tuple[list[Source], Layering]:
     sources = open_sources(rasters, RAIN_NAMES, settings)
     refuse_evaporation(sources[0], settings)
-    refusal = InputError(
+    refusal = (
         f"{describe(sources)} is no climatology. Give --rain-normals 12 monthly layers or one yearly layer; "
         "a series of rain goes to --rain."
     )
-    try:
-        layering = any_layering(sources, RunPeriod.of(_ANY_YEAR, None, None), repeat=False)
-    except InputError as error:
-        raise refusal from error
-    if layering.dim not in ("month", None):
-        raise refusal
-    return sources, layering
+    return sources, cycle_or_single_map(sources, refusal)
 
 
 def _without_negatives(source: Source, slots: np.ndarray, values: np.ndarray) -> np.ndarray:
