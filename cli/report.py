@@ -2,6 +2,7 @@
 
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -15,8 +16,12 @@ from gridet_cli.options import EXISTING, PATH, execution_options
     "--all", "run_all", is_flag=True, help="First run the missing analyses that need no further input."
 )
 @click.option("--out", type=PATH, help="Folder for the two files. Default: the run folder.")
+@click.option("--zones", type=EXISTING, help="Polygons to draw on the maps, which readers can find by name.")
+@click.option("--name-field", metavar="FIELD", help="The attribute that names each zone.")
 @execution_options
-def command(run: Path, run_all: bool, out: Path | None, workers: int | None, scheduler: str | None) -> None:
+def command(
+    run: Path, run_all: bool, out: Path | None, workers: int | None, scheduler: str | None, **zones: Any
+) -> None:
     """Write report.html and project.qgs again, with the analyses that RUN holds.
 
     Those are the results of balance, trend, attribute, explain, scenario, compare, validate, forecast and
@@ -37,7 +42,7 @@ def command(run: Path, run_all: bool, out: Path | None, workers: int | None, sch
             except InputError as error:
                 refusals[analysis.name] = f"It could not be run: {error}"
     with execution(workers):
-        analyses = report_run(run, out)
+        analyses = report_run(run, out, **zones)
     click.echo(f"Wrote report.html and project.qgs to {out or run}")
     for analysis in analyses:
         state = "Included." if analysis.state == "current" else refusals.get(analysis.name, analysis.absence)

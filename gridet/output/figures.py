@@ -4,6 +4,7 @@ Make a figure with `new_figure`, leave its font sizes alone, and save it with `s
 touches pyplot or changes matplotlib's global settings.
 """
 
+import re
 import warnings
 from pathlib import Path
 from typing import Any
@@ -126,7 +127,7 @@ def draw_key(ax: Axes, style: Style, values: np.ndarray, unit: str, columns: int
         orientation="horizontal" if columns else "vertical",
         ticks=MaxNLocator(5, steps=[1, 2, 5, 10]),
     )
-    bar.set_label(unit.replace("degC", "°C"), color=INK, labelpad=2)
+    bar.set_label(readable_unit(unit), color=INK, labelpad=2)
     ax.tick_params(colors=INK, labelsize=TEXT_POINTS, width=0.6, length=2.5, pad=2)
     ax.spines[:].set_visible(False)
 
@@ -180,6 +181,15 @@ def _show_text_as_typed(figure: Figure) -> None:
         if text not in formulas:
             text.set_parse_math(False)
             text.set_wrap(text.get_wrap() and "$" not in text.get_text())  # wrapping parses it regardless
+
+
+def readable_unit(unit: str) -> str:
+    """A file's unit as all figures write it.
+
+    >>> readable_unit("mm/year each year"), readable_unit("degC")
+    ('mm a year each year', '°C')
+    """
+    return re.sub(r"/(day|month|season|year)\b", r" a \1", unit).replace("degC", "°C")
 
 
 def _ramp(style: Sequential | Diverging) -> tuple[LinearSegmentedColormap, Normalize]:

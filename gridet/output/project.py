@@ -17,7 +17,6 @@ from gridet.output.styles import INK
 
 MAIN_GROUP = "geotiff"
 MAIN_MAP = "et_mean.tif"
-ZONES = "balance/zones.geojson"
 MARGIN = 0.05
 
 # By file: the layer's name, its geometry, and its symbol's type, class and properties.
@@ -29,7 +28,6 @@ _VECTORS: dict[str, tuple[str, str, str, str, dict[str, Any]]] = {
         "SimpleMarker",
         {"color": "255,255,255,255", "size": 2.2},
     ),
-    ZONES: ("Zones", "Polygon", "fill", "SimpleFill", {"style": "no", "outline_width": 0.2}),
     "boundary.geojson": ("Boundary", "Polygon", "fill", "SimpleFill", {"style": "no"}),
 }
 

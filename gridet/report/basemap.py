@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import shapely
 from affine import Affine
+from geopandas import GeoSeries
 from pyproj import Transformer
 
 from gridet.errors import damaged_run_file
-from gridet.output.project import ZONES
 
 MARGIN = 0.06
 OUTLINE_DETAIL = 1500
@@ -51,20 +51,19 @@ class Basemap:
         region = shapely.geometry.shape(_features(folder / "boundary.geojson")[0]["geometry"])
         return self._rings(shapely.transform(region, self.place))
 
-    def zones(self, folder: Path) -> list[dict[str, Any]]:
-        """The named polygons that `gridet balance` was given, each with a point inside it."""
-        found = []
-        for feature in _features(folder / ZONES) if (folder / ZONES).exists() else ():
-            placed = shapely.transform(shapely.geometry.shape(feature["geometry"]), self.place)
-            if not (shown := shapely.make_valid(placed) & shapely.box(*self.frame)).is_empty:
-                at = shapely.get_coordinates(shown.representative_point())[0].round(2).tolist()
-                found.append(
-                    (
-                        shown.area,
-                        {"name": str(feature["properties"]["name"]), "at": at, "rings": self._rings(shown)},
-                    )
-                )
-        return [zone for _, zone in sorted(found, key=lambda pair: -pair[0])[:MOST_ZONES]]
+    def zones(self, zones: GeoSeries) -> list[dict[str, Any]]:
+        """The largest polygons within the frame, by the names that index them, with a point in each."""
+        placed = shapely.make_valid(shapely.transform(zones.to_crs("EPSG:4326").values, self.place))
+        shown = GeoSeries(placed, zones.index).intersection(shapely.box(*self.frame))
+        shown = shown[shown.area > 0]
+        return [
+            {
+                "name": str(name),
+                "at": shapely.get_coordinates(zone.representative_point())[0].round(2).tolist(),
+                "rings": self._rings(zone),
+            }
+            for name, zone in shown[shown.area.nlargest(MOST_ZONES).index].items()
+        ]
 
     def lattice(self) -> tuple[np.ndarray, np.ndarray]:
         """Longitudes and latitudes of `LATTICE` by `LATTICE` points across the frame, to interpolate."""

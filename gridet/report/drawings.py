@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from geopandas import GeoSeries
 
 from gridet.mapping import Run
 from gridet.output.styles import Sequential
@@ -19,7 +20,7 @@ MOST_VALUES = 400_000
 OTHER_LAYERS = 14
 
 
-def drawing_data(run: Run, overview: Overview) -> dict[str, Any]:
+def drawing_data(run: Run, overview: Overview, zones: GeoSeries | None = None) -> dict[str, Any]:
     """Maps come from the run's GeoTIFFs, so the page and QGIS show the same numbers."""
     folder = run.folder / "geotiff"
     with open_map(folder / "et_mean.tif") as file:
@@ -43,7 +44,7 @@ def drawing_data(run: Run, overview: Overview) -> dict[str, Any]:
             "cellKm": run.settings.resolution / 1000,
             "outline": basemap.outline(run.folder),
             "stations": basemap.stations(run.folder),
-            "zones": basemap.zones(run.folder),
+            "zones": [] if zones is None else basemap.zones(zones),
             "graticule": basemap.graticule(),
             "lattice": [pack(degrees) for degrees in basemap.lattice()],
         },

@@ -77,13 +77,14 @@ def _steps(run: Run, overview: Overview, cells: Thinned) -> np.ndarray:
 
 def _rain_layers(run: Run, cells: Thinned) -> dict[str, dict[str, Any]]:
     """How well the rain is known in each cell, and how much of it was not measured."""
-    maps, layers = run.dataset, {}
-    if "precip_doubt" in maps and np.nansum(doubt := maps["precip_doubt"].values[cells.cells]) > 0:
+    layers: dict[str, dict[str, Any]] = {}
+    if (means := run.means) is None:
+        return layers
+    if np.nansum(doubt := means["precip_doubt"].values[cells.cells]) > 0:
         style = Sequential("% of mean rain, as its 90% margin", ramp="heat")
         layers["rain_doubt"] = layer("Doubt in the rain", 100 * np.expm1(doubt), style)
     for name, words in {"filled": "Filled rain", "reanalysis": "Rain from reanalysis"}.items():
-        if 0 < run.record["summary"].get(f"{name}_share", 0) < 1:
-            shares = 100 * maps[name].where(maps["et"].notnull()).mean("time").values[cells.cells]
-            if np.nanmax(shares) - np.nanmin(shares) >= LEAST_PERCENT:
-                layers[name] = layer(words, shares, Sequential("% of the months' rain", low=0, ramp="heat"))
+        if name in means and 100 * (means[name].max() - means[name].min()) >= LEAST_PERCENT:
+            shares = 100 * means[name].values[cells.cells]
+            layers[name] = layer(words, shares, Sequential("% of the months' rain", low=0, ramp="heat"))
     return layers

@@ -6,7 +6,10 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import jinja2
+from geopandas import GeoSeries
 
+from gridet.grid import read_zones
+from gridet.grid.vectors.features import Vectors, feature_names
 from gridet.mapping import Run, RunLike
 from gridet.mapping.run.writing import RUN_FILES, write_run
 from gridet.output.project import MAIN_GROUP, write_project
@@ -46,13 +49,18 @@ SECTIONS = {
 }
 
 
-def report_run(run: RunLike, out: Path | str | None = None) -> list[Analysis]:
+def report_run(
+    run: RunLike, out: Path | str | None = None, zones: Vectors | None = None, name_field: str | None = None
+) -> list[Analysis]:
     """Publish the report of a run, as `gridet report` does, and say what it holds.
 
     Args:
         run: A run's folder, or the Dataset that `simulate` returned.
         out: Where the files go. By default, the run's folder. A run that has none is written there whole.
+        zones: Polygons to draw on the maps, which readers can find by name.
+        name_field: The attribute that names them.
     """
+    named = None if zones is None else _named_zones(zones, name_field)
     opened = Run.of(run)
     if opened.location is None and out is not None:
         with publish(out, "simulate", RUN_FILES) as stage:
@@ -60,17 +68,19 @@ def report_run(run: RunLike, out: Path | str | None = None) -> list[Analysis]:
         opened = Run.open(out)
     home = opened.folder if out is None else Path(out)
     with publish(home, "report", (PAGE, PROJECT)) as stage:
-        analyses = write_report(opened, stage)
+        analyses = write_report(opened, stage, zones=named)
         if not home.samefile(opened.folder):
             _move_project(stage / PROJECT, opened.folder.resolve(), home.resolve())
     return analyses
 
 
-def write_report(run: Run, folder: Path, replaced: Path | None = None) -> list[Analysis]:
+def write_report(
+    run: Run, folder: Path, replaced: Path | None = None, zones: GeoSeries | None = None
+) -> list[Analysis]:
     """Write report.html and project.qgs into `folder`, and return the state of each analysis.
 
     The project finds its layers once it lies in the run folder. The analyses of a run folder that is about
-    to be `replaced` are stale.
+    to be `replaced` are stale. `zones` are polygons, indexed by name.
     """
     analyses, sections = [], {}
     for analysis in find_analyses(replaced or run.folder):
@@ -85,7 +95,7 @@ def write_report(run: Run, folder: Path, replaced: Path | None = None) -> list[A
     with run.dataset:
         overview = Overview.of(run)
         inputs, land = quality.input_table(run), land_section(run)
-        data, paragraph = drawing_data(run, overview), methods_paragraph(run, overview)
+        data, paragraph = drawing_data(run, overview, zones), methods_paragraph(run, overview)
     calendar, changes = change_parts(run)
     render = partial(
         _template().render,
@@ -111,6 +121,12 @@ def write_report(run: Run, folder: Path, replaced: Path | None = None) -> list[A
     groups = [MAIN_GROUP, *(analysis.name for analysis in sections)]
     write_project(run.folder, folder / PROJECT, groups, run.record["title"])
     return analyses
+
+
+def _named_zones(source: Vectors, name_field: str | None) -> GeoSeries:
+    """Features of one name are one zone, as in a balance."""
+    features = read_zones(source)
+    return features[["geometry"]].assign(name=feature_names(features, name_field)).dissolve("name").geometry
 
 
 def _move_project(path: Path, run: Path, home: Path) -> None:

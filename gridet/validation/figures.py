@@ -19,14 +19,15 @@ def write_figures(tables: dict[str, pd.DataFrame], folder: Path, kind: str = "pn
 
 def _held_out(months: pd.DataFrame, scores: pd.DataFrame, path: Path) -> None:
     figure, axes = new_figure(1, len(METHODS), (TWO_COLUMNS, 2.8), sharex=True, sharey=True)
+    alpha = 0.25 if len(months) > 10_000 else 0.6
     for ax, (name, label) in zip(axes, METHODS.items(), strict=True):
         ax.plot(
             months["station_et"],
             months[name],
             ".",
-            markersize=1.5,
+            markersize=2,
             markeredgewidth=0,
-            alpha=0.25,
+            alpha=alpha,
             rasterized=True,
         )
         ax.axline((0, 0), slope=1, color=INK, linewidth=0.8)

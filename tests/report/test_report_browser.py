@@ -13,7 +13,6 @@ import xarray as xr
 from pyproj import Transformer
 
 from gridet.output.styles import RAMPS
-from gridet.report import report_run
 
 pytestmark = pytest.mark.slow
 
@@ -138,12 +137,9 @@ def full_run(cli, small_run, tmp_path_factory):
         "coordinates": [[[107, 40.4], [109, 40.4], [109, 41.2], [107, 41.2], [107, 40.4]]],
     }
     zone = {"type": "Feature", "properties": {"name": "Hétao"}, "geometry": box}
-    (run / "balance").mkdir()
-    (run / "balance" / "zones.geojson").write_text(
-        json.dumps({"type": "FeatureCollection", "features": [zone]})
-    )
+    (run / "zones.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": [zone]}))
     cli("trend", run)
-    report_run(run)
+    cli("report", run, "--zones", run / "zones.geojson")
     return run
 
 

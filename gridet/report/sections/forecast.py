@@ -10,10 +10,10 @@ from gridet.analysis.periods import regional_mean
 from gridet.forecast.models.model import HINDCAST
 from gridet.forecast.output.figures import shown_name, shown_step_unit
 from gridet.forecast.output.maps import forecast_maps, regional_chart
-from gridet.forecast.output.season import season_sentences
 from gridet.mapping import Run
 from gridet.output.tables import read_csv
 from gridet.report.parts import Columns, Figure, Part, Section, Table, figures
+from gridet.report.sections.outlook import outlook_section
 from gridet.report.wording import capital, month, number, percent, rough, signed
 
 # A forecast that beats climatology by less than this is of no more use than it.
@@ -33,8 +33,17 @@ def forecast_section(folder: Path) -> Section:
     sentences, notes, parts, more = [], [], list[Part](), list[Part]()
     unit, step = _unit_and_step(folder)
     if (folder / "forecast.nc").exists():
-        sentence, parts = _of_maps(folder, unit, step)
+        stored = xr.load_dataset(folder / "forecast.nc", engine="netcdf4", decode_coords="all")
+        variable = stored.attrs["title"].removeprefix("Forecast of ")
+        sentence, parts = _of_maps(stored.isel(model=0, missing_dims="ignore"), variable, folder, unit, step)
         sentences.append(sentence)
+        notes.append(
+            stored.attrs.get("weather", "The forecast follows from the past, with no weather forecast in it.")
+        )
+        if "chance_low" in stored:
+            outlook = outlook_section(stored, variable)
+            sentences.append(outlook.finding)
+            notes, parts, more = notes + outlook.notes, parts + outlook.parts, outlook.more
     elif (folder / "forecast.csv").exists():
         table = read_csv(folder / "forecast.csv")
         sentences.append(f"The forecast runs from {table['date'].min()} to {table['date'].max()}.")
@@ -75,10 +84,8 @@ def _unit_and_step(folder: Path) -> tuple[str, str]:
     return shown_step_unit(unit, step), step
 
 
-def _of_maps(folder: Path, unit: str, step: str) -> tuple[str, list[Part]]:
-    with xr.open_dataset(folder / "forecast.nc", engine="netcdf4", decode_coords="all") as stored:
-        maps = stored.load().isel(model=0, missing_dims="ignore")
-    variable, level = maps.attrs["title"].removeprefix("Forecast of "), maps.attrs["level"]
+def _of_maps(maps: xr.Dataset, variable: str, folder: Path, unit: str, step: str) -> tuple[str, list[Part]]:
+    level = maps.attrs["level"]
     if step == "month" and "usual" not in maps:
         maps = _with_usual(maps, variable, Run.open(folder.parent))
     names = [name for name in ("forecast", "lower", "upper", "usual") if name in maps]
@@ -122,13 +129,7 @@ def _of_maps(folder: Path, unit: str, step: str) -> tuple[str, list[Part]]:
     )
     caption = "The first, middle and last of the forecast's maps. Each row has one colour scale."
     drawn = Figure.of(forecast_maps(maps, variable, step), caption)
-    sentences = [
-        f"For {span}, the region's {name} is forecast at {amount}.",
-        *filter(None, [maps.attrs.get("weather")]),
-    ]
-    if "chance_low" in stored:
-        sentences += season_sentences(stored, variable)
-    return " ".join(sentences), [chart, table, drawn]
+    return f"For {span}, the region's {name} is forecast at {amount}.", [chart, table, drawn]
 
 
 def _with_usual(maps: xr.Dataset, variable: str, run: Run) -> xr.Dataset:

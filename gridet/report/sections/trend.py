@@ -14,7 +14,7 @@ from gridet.report.parts import Columns, Section, Table, figures
 from gridet.report.wording import SIGNIFICANT, p_phrase, p_value, percent, rough, signed, variable
 
 MAIN_FIGURES = {
-    "maps_annual": "The mean, its change from each year to the next, and the significance of that trend.",
+    "maps_annual": "The mean, the trend and its significance. The trend is the change from year to year.",
     "regional_annual": "The region's years. Where the cumulative anomaly turns, the mean level has shifted.",
 }
 MORE_FIGURES = {

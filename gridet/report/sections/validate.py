@@ -8,7 +8,7 @@ from gridet.output.tables import read_csv
 from gridet.report.parts import Columns, Part, Section, Table, figures, score_columns
 from gridet.report.wording import capital, number, percent, variable
 
-MOST_POINTS = 20_000
+MOST_POINTS = 5000
 SCORES = ("rmse", "mae", "bias", "r2", "months")
 UNITS = {
     **dict.fromkeys(("precip", "epa", "et"), "mm a month"),
@@ -21,7 +21,7 @@ UNITS = {
 MAIN_FIGURES = {
     "held_out": (
         "Each series' months as predicted without it. The nearer the diagonal, the less the map loses "
-        "between series."
+        f"between series. The CSV holds an even sample of up to {MOST_POINTS:,} months."
     ),
     "balance": (
         "The basin's ET beside rain minus runoff. A steady gap points to a bias, or to water brought in or "
