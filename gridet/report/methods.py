@@ -57,7 +57,8 @@ def methods_paragraph(run: Run, overview: Overview) -> str:
         *_land(run),
         _forest(run),
         "The 90% interval of each monthly value adds in quadrature the station model's error at FLUXNET2015 "
-        "towers (Pastorello et al., 2020) and the error of gridding with each series held out in turn.",
+        "towers (Pastorello et al., 2020), the doubt in the rain and the baseline, and the error of gridding "
+        "with each series held out in turn.",
     ]
     if overview.yearly:
         sentences.append("The regional trend is the least-squares slope of annual totals, with a t test.")
@@ -147,7 +148,7 @@ def _gridding(run: Run) -> list[str]:
             sentences.append("Rain was interpolated as a share of its kriged long-term mean.")
         if "precip_doubt" in run.dataset:
             sentences.append(
-                f"Where heights were not sampled, it changed by a factor of exp({RAIN_GRADIENT:g}) a km."
+                f"Where heights were not sampled, rain changed by a factor of exp({RAIN_GRADIENT:g}) a km."
             )
     if run.settings.rain:
         sentences.append("Rain on the grid was taken from a gridded product.")
@@ -198,11 +199,13 @@ def _tower_forest(run: Run) -> str:
     settings = run.settings
     if settings.model.method == "bc2021" or not settings.model.forest_weight:
         return "The station model was run in each cell, with no correction by a forest."
-    own = " and at the authors' own towers" if settings.towers else ""
+    towers = (
+        ", at FLUXNET2015 towers and at the authors' own" if settings.towers else " and at FLUXNET2015 towers"
+    )
     learned = (
         "trained in an earlier run"
         if settings.saved_forest
-        else f"trained on its errors in gauged catchments (Duan et al., 2006), at FLUXNET2015 towers{own}"
+        else f"trained on its errors in gauged catchments (Duan et al., 2006){towers}"
     )
     return (
         "The station model was run in each cell, and its mean seasonal course was corrected by a forest of "

@@ -150,6 +150,22 @@ def test_all_runs_what_is_missing_and_only_that(cli, read_page, tmp_path):
 
 
 @pytest.mark.slow
+def test_an_outlook_and_a_scenario_have_their_numbers_to_save(cli, own_run, read_page):
+    cli("forecast", own_run, "--model", "outlook", "--horizon", 4, "--figures", "none")
+    cli("scenario", own_run, "--rain-factor", 0.8, "--figures", "none")
+    report_run(own_run)
+    page, maps = read_page(own_run), xr.load_dataset(own_run / "forecast" / "forecast.nc")
+    high = maps["chance_high"].mean(("y", "x"))
+    assert page.saved("the-outlook-for-et")["Chance of high"].tolist() == pytest.approx(high.values, abs=1e-4)
+    assert f"normal and {high[2]:.0%} high" in page.texts["forecast"]
+    usual = xr.load_dataset(own_run / "et.nc")["et"].groupby("time.month").mean()[:4].mean(("y", "x"))
+    saved = page.saved("the-forecast-of-et")
+    assert saved["Usual (mm a month)"].tolist() == pytest.approx(usual.values, rel=1e-4)
+    change = pd.read_csv(own_run / "scenario" / "scenario.csv")["et_change"][0]
+    assert page.saved("the-mean-year-in-the-scenario")["Change (mm)"][0] == pytest.approx(change, rel=1e-4)
+
+
+@pytest.mark.slow
 def test_all_goes_on_past_an_analysis_that_the_record_is_too_short_for(cli, odd_run, read_page, tmp_path):
     run = shutil.copytree(odd_run, tmp_path / "run")
     assert "Trends      It could not be run" in cli("report", run, "--all").output

@@ -16,8 +16,7 @@ MAIN_FIGURES = {
 MORE_FIGURES = {"parts": "The parts in each cell, on one scale. They add up to the total."}
 METHOD = (
     "A driver's part is the trend that is lost when the model runs with that driver held at its mean year. "
-    "The interaction is what the drivers do only together. A trend that is not significant has parts all the "
-    "same, and they are as unsure as it is."
+    "The interaction is what the drivers do only together."
 )
 TREND = partial(signed, decimals=2)
 COLUMNS: Columns = {
@@ -36,7 +35,7 @@ def attribute_section(folder: Path) -> Section:
     largest = drivers.sort_values(key=abs, ascending=False).head(3)
     finding = f"From {period}, the region's ET changed by {TREND(trends['total'])} mm a year each year."
     if len(largest):
-        finding += f" Of that, {joined(f'{name} gave {TREND(part)}' for name, part in largest.items())}."
+        finding += f" Most came from {joined(f'{name} ({TREND(part)})' for name, part in largest.items())}."
     caption = "The parts of the region's trend. One that works against the total has a negative share."
     parts: list[Part] = [region := Table.of(table.assign(share=100 * table["share"]), caption, COLUMNS)]
     if (path := folder / "attribution_zones.csv").is_file():
