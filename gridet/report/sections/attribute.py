@@ -35,7 +35,7 @@ def attribute_section(folder: Path) -> Section:
     largest = drivers.sort_values(key=abs, ascending=False).head(3)
     finding = f"From {period}, the region's ET changed by {TREND(trends['total'])} mm a year each year."
     if len(largest):
-        finding += f" Most came from {joined(f'{name} ({TREND(part)})' for name, part in largest.items())}."
+        finding += f" Of that, {joined(f'{name} gave {TREND(part)}' for name, part in largest.items())}."
     caption = "The parts of the region's trend. One that works against the total has a negative share."
     parts: list[Part] = [region := Table.of(table.assign(share=100 * table["share"]), caption, COLUMNS)]
     if (path := folder / "attribution_zones.csv").is_file():

@@ -38,7 +38,7 @@ def outlook_section(forecast: xr.Dataset, variable: str) -> Section:
             groups.append((panels, Sequential("chance, %", 0, 100, "purple")))
     season = tables[variable].iloc[last]
     chances = joined(f"{percent(season[kind])} {kind}" for kind in CLASSES)
-    finding = f"For {span}, the chances for a typical cell's {NAMES[variable]} are {chances}."
+    finding = f"For a typical cell's {NAMES[variable]} in {span}, the chances are {chances}."
     columns: Columns = {
         "date": ("Through", str),
         "total": ("Total (mm)", partial(number, decimals=1)),
