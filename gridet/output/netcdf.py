@@ -83,7 +83,7 @@ def extend_netcdf(source: Path, later: xr.Dataset, path: Path) -> None:
         with NETCDF4_PYTHON_LOCK:
             file.set_auto_maskandscale(False)
             file["time"][start:] = later["time"].values.astype("datetime64[D]").astype(float)
-            targets = [file[name] for name in later]
+            targets = [file[str(name)] for name in later]
         writers = [partial(_write_later, target, _chunk_side(later), start, count) for target in targets]
         stream([layer.data for layer in later.values()], writers)
 

@@ -8,7 +8,6 @@ import xarray as xr
 
 from gridet.analysis.omissions import spans
 from gridet.config import Config
-from gridet.errors import InputError
 from gridet.mapping import Run
 from gridet.mapping.inputs.reading import Inputs
 from gridet.mapping.inputs.stations import reporting_period
@@ -26,6 +25,7 @@ from gridet.mapping.weather.network import Network
 from gridet.physics.years import calendar_means, within
 from gridet.stations import Panel, StationWeather
 from gridet.update.arrivals import Arrivals
+from gridet.update.changes import month_of
 from gridet.update.rows import turnover, whole_months
 from gridet.update.series import usual_ndvi, whole_record
 
@@ -33,7 +33,8 @@ from gridet.update.series import usual_ndvi, whole_record
 def checked_weather(arrivals: Arrivals) -> WeatherInputs:
     """The weather up to the last month that can be mapped. Its notes are those that the run lacks."""
     run, config, last = arrivals.run, arrivals.config, arrivals.last
-    readings, stored, notes = arrivals.readings, run.baseline.weather, []
+    readings, stored = arrivals.readings, run.baseline.weather
+    notes: list[str] = []
     if arrivals.grid is None:
         assert readings is not None
         readings, notes = whole_months(readings, last)
@@ -55,9 +56,8 @@ def checked_weather(arrivals: Arrivals) -> WeatherInputs:
             notes.append(f"The months after {rained:%Y-%m} wait for their gridded rain. Give it with --rain.")
             end = rained
     record = pd.date_range(stored.times[0], max(end, last), freq="MS", unit=stored.times.unit)
-    _refuse_skipped(record[record > stored.times[-1]], arrivals)
     if readings is not None and end > last:
-        notes += turnover(readings.table, last, end)
+        notes += turnover(readings.table, last, end) + _skipped(record[record > last], readings.table)
     notes += [note for note in prepared.notes if note not in run.record["notes"]]
     years = config.years and (config.years[0], record[-1].year)
     return WeatherInputs(
@@ -131,7 +131,7 @@ def continued_weather(run: Run, inputs: Inputs, stations: pd.DataFrame) -> Netwo
         gauges = {
             name: kept(old, weather.gauges.get(name, none), True) for name, old in stored.gauges.items()
         }
-        return replace(weather, gauges=weather.gauges | gauges).fitted(inputs.config.baseline)
+        return replace(weather, gauges={**weather.gauges, **gauges}).fitted(inputs.config.baseline)
     gauged, lapse, normals = stored.gradients
     normals = None if normals is None else kept(normals, np.full(len(known), np.nan))
     return replace(weather, gradients=Gradients(kept(gauged, np.zeros(len(known), bool)), lapse, normals))
@@ -145,15 +145,15 @@ def _points(stored: Network, arrivals: Arrivals, run: Run) -> StationWeather:
     return StationWeather(table, None, run.changes, run.record["estimated"], [])
 
 
-def _refuse_skipped(months: pd.DatetimeIndex, arrivals: Arrivals) -> None:
-    """A month that was forgotten would be published as missing."""
-    if arrivals.grid is not None or arrivals.readings is None or months.empty:
-        return
-    if not (arrivals.readings.table["date"].dt.to_period("M") == months[0].to_period("M")).any():
-        raise InputError(
-            f"The run needs {months[0]:%Y-%m} next, and no station has a row in it. Give that month too; "
-            "if nothing was measured, give a row with empty values."
-        )
+def _skipped(months: pd.DatetimeIndex, table: pd.DataFrame) -> list[str]:
+    """Whole networks do fall silent for a month, but a user may also have forgotten it."""
+    silent = months[~months.isin(month_of(table["date"][table["date"] >= months.min()]))]
+    if silent.empty:
+        return []
+    return [
+        f"No station has a row in {spans(silent, 'month')}. If those rows exist, give them with "
+        f"--from {silent[0]:%Y-%m}."
+    ]
 
 
 def _with_ndvi(monthly: pd.DataFrame, arrivals: Arrivals, config: Config) -> pd.DataFrame:

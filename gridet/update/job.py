@@ -125,13 +125,7 @@ def _write(
         if config.daily:
             _write_days(run, inputs, baseline, whole, stage, scratch)
         means = Means.of(whole) if run.means is None else Means.updated(run.means, run.dataset, whole, first)
-        stacks = {stack: Path("geotiff", f"{stack}.tif") for stack in ("et_monthly", "et_annual")}
-        geotiffs = {
-            stack: run.folder / file
-            for stack, file in stacks.items()
-            if run.means is not None and is_untouched(run.folder, "simulate", file.as_posix())
-        }
-        means = means.after(geotiffs, whole, first)
+        means = means.after(_sound_geotiffs(run), whole, first)
         changes = _joined(run.changes, inputs.weather.prepared.changes, inputs)
         updated = Run.in_memory(
             updated_record(run, inputs, changes, sources, _entry(update, means)),
@@ -159,6 +153,16 @@ def _write_days(
             write_netcdf(
                 map_days(inputs, baseline.weather, maps, scratch)[[variable]], stage / name, growing=True
             )
+
+
+def _sound_geotiffs(run: Run) -> dict[str, Path]:
+    """The stacks that can be added to: of this format, and not changed by the user."""
+    return {
+        stack: run.folder / "geotiff" / f"{stack}.tif"
+        for stack in ("et_monthly", "et_annual")
+        if run.means is not None
+        and all(is_untouched(run.folder, "simulate", f"geotiff/{stack}.{kind}") for kind in ("tif", "qml"))
+    }
 
 
 def _since(run: Run, month: str | pd.Timestamp | pd.Period | None) -> pd.Timestamp:

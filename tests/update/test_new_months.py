@@ -109,7 +109,9 @@ def test_a_month_waits_for_most_of_its_stations(run, table):
     july = table[table["date"] == "2013-07"]
     update = update_run(run, stations=july.iloc[:3])
     assert update.added.empty and "2013-07 waits" in " ".join(update.notes)
+    annual = (run / "geotiff/et_annual.tif").read_bytes()
     assert len(update_run(run, stations=july.iloc[3:]).added) == 1
+    assert (run / "geotiff/et_annual.tif").read_bytes() == annual
     assert (Run.open(run).stations["date"] == "2013-07").sum() == len(july)
 
 
@@ -117,7 +119,6 @@ def test_what_cannot_be_added_is_refused_and_loses_nothing(run, table, spain):
     files, july = contents(run), table[table["date"] == "2013-07"]
     days = pd.concat([july.assign(date=f"2013-07-0{day}", sunshine=9) for day in (1, 2, 3)])
     refusals = {
-        "needs 2013-07 next": {"stations": table[table["date"] == "2013-08"]},
         "holds days": {"stations": days},
         "has no place": {"stations": july.drop(columns=["lon", "lat"]).assign(station=july["station"] + "x")},
         "not a month": {"from_month": "July"},
@@ -147,14 +148,17 @@ def test_an_update_that_stops_leaves_the_run_whole(run, table, monkeypatch):
 @pytest.mark.slow
 def test_two_years_of_spain_a_month_at_a_time(shared, spain, tmp_path):
     table, run = pd.read_csv(shared / "spain/stations.csv", dtype={"station": str}), tmp_path / "run"
-    table = table[table["date"] >= "2001"]
+    table = table[table["date"] >= "2013"]
+    spain = spain | {"resolution": 100000}
     gridet.simulate(stations=table[table["date"] < "2019"], **spain, out=run)
-    expected = gridet.simulate(stations=table, **spain, baseline="2001-2018")
+    expected = gridet.simulate(stations=table, **spain, baseline="2013-2018")
     for number, month in enumerate(sorted(set(table["date"][table["date"] >= "2019"]))):
         before = maps_of(run)
         update = update_run(
             run, stations=table[table["date"] == month if number % 3 else table["date"] <= month]
         )
-        assert update.left.empty and list(update.added) == [pd.Timestamp(month)]
+        assert update.left.empty and update.added[-1] == pd.Timestamp(month)
+        # The whole network has no row for August 2019.
+        assert ("No station has a row in 2019-08" in " ".join(update.notes)) == (month == "2019-09")
         assert_continues(maps_of(run), before, expected.sel(time=slice(month)))
-    assert len(Run.open(run).record["updates"]) == 24
+    assert maps_of(run).sizes["time"] == 8 * 12

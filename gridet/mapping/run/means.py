@@ -1,5 +1,6 @@
 """A run's years, seasons and means, as GeoTIFFs and as the figures of its summary."""
 
+import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -75,7 +76,10 @@ class Means:
     def updated(cls, earlier: xr.Dataset, before: xr.Dataset, maps: xr.Dataset, since: pd.Timestamp) -> Self:
         """From the `earlier` means of the maps `before`, which differ from `maps` only from `since` on."""
         recent = slice(pd.Timestamp(since.year - 1, 12, 1), None)
-        old, new = (_means(_in_memory(each.sel(time=recent))).compute() for each in (before, maps))
+        now, then = _in_memory(maps.sel(time=recent)), before.sel(time=recent)
+        # Unless months were revised, the earlier ones have just been read.
+        then = now.sel(time=then["time"].values) if since > then.indexes["time"][-1] else _in_memory(then)
+        old, new = _means(then).compute(), _means(now).compute()
         means = earlier.drop_dims("date")
         for name in (str(name).removesuffix("_count") for name in new if str(name).endswith("_count")):
             if name not in earlier:
@@ -84,15 +88,15 @@ class Means:
                 (part[name].fillna(0), sign * part[f"{name}_count"])
                 for part, sign in ((earlier, 1), (old, -1), (new, 1))
             ]
-            count = sum(count for _, count in parts)
+            count = parts[0][1] + parts[1][1] + parts[2][1]
             total = sum(mean.astype(float) * count for mean, count in parts)
             means[f"{name}_count"], means[name] = count, (total / count.where(count > 0)).astype(np.float32)
         # A cell without a whole year, or without a recent month, takes every month to judge.
         if ((means["filled_count"] > 0) & ((means["et_count"] == 0) | (new["filled_count"] == 0))).any():
             return cls.of(maps)
-        for name in (name for name, series in new.items() if series.dims == ("date",)):
-            parts = earlier[name][earlier["date"] < since], new[name][new["date"] >= since]
-            means[name] = xr.concat([part.reset_coords(drop=True) for part in parts], "date")
+        for name in (str(name) for name, series in new.items() if series.dims == ("date",)):
+            pieces = earlier[name][earlier["date"] < since], new[name][new["date"] >= since]
+            means[name] = xr.concat([part.reset_coords(drop=True) for part in pieces], "date")
         return cls._beside(maps, means)
 
     def after(self, geotiffs: Mapping[str, Path], maps: xr.Dataset, since: pd.Timestamp) -> Self:
@@ -101,7 +105,7 @@ class Means:
         if "et_monthly" in geotiffs:
             means = replace(means, monthly=maps["et"].sel(time=slice(since, None)))
         if "et_annual" in geotiffs:
-            recent = maps.sel(time=slice(str(min(since.year, self.annual.indexes["time"][-1].year)), None))
+            recent = maps.sel(time=slice(str(since.year), None))
             means = replace(means, annual=_whole_years(recent["et"], _filled(recent)))
         return means
 
@@ -195,12 +199,16 @@ class Means:
             layer, title, style = layers[name]
             attributes = {"long_name": title, "units": style.unit, "comment": self.comment}
             shown = layer.drop_attrs(deep=False).assign_attrs(attributes).rename(name)
-            if name in self.earlier:
+            if name in self.earlier and not layer.size:
+                for suffix in (".tif", ".qml"):
+                    shutil.copyfile(self.earlier[name].with_suffix(suffix), folder / f"{name}{suffix}")
+            elif name in self.earlier:
                 extend_geotiff(self.earlier[name], shown, folder / f"{name}.tif", style)
             else:
                 write_geotiff(shown, folder / f"{name}.tif", style)
 
-        names = [name for name, (layer, _, _) in layers.items() if layer.size]
+        names = [name for name, (layer, _, _) in layers.items() if layer.size or name in self.earlier]
+        folder.mkdir(parents=True, exist_ok=True)
         list(track(thread_map(write, names), "Writing GeoTIFFs", len(names)))
 
 
