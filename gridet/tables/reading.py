@@ -157,11 +157,11 @@ def read_stations(
     complete_places(table, [name for name in LAND if name not in kept], need_place, where)
     if "cover" in table and "cover" not in kept:
         table["cover"] = cover_codes(table["cover"])
-    accepted = _accepted(settings.accept, table["station"].cat.categories, where)
+    accepted = accepted_entries(settings.accept, table["station"].cat.categories, where)
     return Readings(table, step, columns, notes, files, unused, accepted, kept)
 
 
-def _accepted(entries: list[str], stations: pd.Index, where: str) -> tuple[str, ...]:
+def accepted_entries(entries: list[str], stations: pd.Index, where: str) -> tuple[str, ...]:
     """The entries of --accept, with each station under its id in the table."""
     ids = {loose_id(station): station for station in stations} if entries else {}
     accepted = []

@@ -1,7 +1,7 @@
 """What has arrived since a run was made, set beside what the run holds."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -18,7 +18,7 @@ from gridet.mapping.vegetation import KINDS
 from gridet.mapping.weather.blend import Blend
 from gridet.mapping.weather.days import GridDays
 from gridet.mapping.weather.gridded import WeatherGrid
-from gridet.tables.reading import Readings
+from gridet.tables.reading import Readings, TableSettings, accepted_entries
 from gridet.update.changes import change_table, changed_maps
 from gridet.update.rows import merged, read_rows, stored_rows
 from gridet.update.series import Series
@@ -64,6 +64,15 @@ class Arrivals:
             if role in sources:
                 arrivals._read_series(role, sources[role])
         return arrivals
+
+    def accepting(self, entries: Sequence[str]) -> Self:
+        """With more records that the user vouches for, as `--accept` names them."""
+        if self.readings is None or not entries:
+            return self
+        entries = TableSettings.parse({"accept": list(entries)}).accept
+        more = accepted_entries(entries, self.readings.table["station"].cat.categories, str(self.run))
+        accepted = tuple(dict.fromkeys(self.readings.accepted + more))
+        return replace(self, readings=replace(self.readings, accepted=accepted))
 
     @property
     def last(self) -> pd.Timestamp:

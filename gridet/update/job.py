@@ -3,7 +3,7 @@
 import re
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -58,6 +58,7 @@ def update_run(
     ndvi: Any = None,
     rain: Any = None,
     from_month: str | pd.Timestamp | pd.Period | None = None,
+    accept: Sequence[str] = (),
     out: Path | str | None = None,
     workers: int | None = None,
 ) -> Update:
@@ -68,6 +69,7 @@ def update_run(
         stations, weather, ndvi, rain: Paths, or pandas or xarray objects, with the whole record or only what
             is new. By default, the run's own files are read again.
         from_month: As "2024-03". Changed inputs from this month on are taken in, and their maps revised.
+        accept: Odd records that are real, as "wind" or "1428:wind". The run remembers them.
         out: A folder for the updated run, which leaves `run` untouched.
         workers: Threads to use. By default, all cores.
     """
@@ -81,12 +83,14 @@ def update_run(
         with publish(folder, "simulate", inputs=paths, amend=True) as stage:
             earlier = Run.open(folder)
             with earlier.dataset:
-                update = _update(earlier, sources, _since(earlier, from_month), stage)
+                arrivals = Arrivals.read(earlier, sources, _since(earlier, from_month))
+                update = _update(arrivals.accepting(accept), sources, stage)
     return replace(update, run=Run.open(folder))
 
 
-def _update(run: Run, sources: Mapping[str, Source], since: pd.Timestamp, stage: Path) -> Update:
-    arrivals, mapped = Arrivals.read(run, sources, since), run.dataset.indexes["time"]
+def _update(arrivals: Arrivals, sources: Mapping[str, Source], stage: Path) -> Update:
+    run, since = arrivals.run, arrivals.since
+    mapped = run.dataset.indexes["time"]
     weather, changes = checked_weather(arrivals), arrivals.changes
     taken, left = changes[changes["date"] >= since], changes[changes["date"] < since]
     record = weather.period.record

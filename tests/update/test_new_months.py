@@ -107,7 +107,8 @@ def test_a_revision_within_the_baseline_keeps_the_climate(run, table):
 
 def test_a_month_waits_for_most_of_its_stations(run, table):
     july = table[table["date"] == "2013-07"]
-    update = update_run(run, stations=july.iloc[:3])
+    update = update_run(run, stations=july.iloc[:3], accept=["wind"])
+    assert update.run.readings.accepts("any", "wind")
     assert update.added.empty and "2013-07 waits" in " ".join(update.notes)
     annual = (run / "geotiff/et_annual.tif").read_bytes()
     assert len(update_run(run, stations=july.iloc[3:]).added) == 1
@@ -121,6 +122,7 @@ def test_what_cannot_be_added_is_refused_and_loses_nothing(run, table, spain):
     refusals = {
         "holds days": {"stations": days},
         "has no place": {"stations": july.drop(columns=["lon", "lat"]).assign(station=july["station"] + "x")},
+        "no station 'nobody'": {"accept": ["nobody:wind"]},
         "not a month": {"from_month": "July"},
         "after the run": {"from_month": "2020-01"},
         "without --weather": {"weather": spain["ndvi"]},
@@ -148,17 +150,18 @@ def test_an_update_that_stops_leaves_the_run_whole(run, table, monkeypatch):
 @pytest.mark.slow
 def test_two_years_of_spain_a_month_at_a_time(shared, spain, tmp_path):
     table, run = pd.read_csv(shared / "spain/stations.csv", dtype={"station": str}), tmp_path / "run"
-    table = table[table["date"] >= "2013"]
-    spain = spain | {"resolution": 100000}
-    gridet.simulate(stations=table[table["date"] < "2019"], **spain, out=run)
-    expected = gridet.simulate(stations=table, **spain, baseline="2013-2018")
-    for number, month in enumerate(sorted(set(table["date"][table["date"] >= "2019"]))):
+    table, spain = table[table["date"] >= "2001"], spain | {"resolution": 100000}
+    gridet.simulate(stations=table[table["date"] < "2017"], **spain, out=run)
+    expected = gridet.simulate(stations=table, **spain, baseline="2001-2016")
+    for number, month in enumerate(pd.period_range("2017-01", "2018-12", freq="M").astype(str)):
         before = maps_of(run)
         update = update_run(
             run, stations=table[table["date"] == month if number % 3 else table["date"] <= month]
         )
-        assert update.left.empty and update.added[-1] == pd.Timestamp(month)
-        # The whole network has no row for August 2019.
-        assert ("No station has a row in 2019-08" in " ".join(update.notes)) == (month == "2019-09")
+        assert update.left.empty and list(update.added) == [pd.Timestamp(month)]
         assert_continues(maps_of(run), before, expected.sel(time=slice(month)))
-    assert maps_of(run).sizes["time"] == 8 * 12
+
+    # The whole network then falls silent for five months.
+    before, update = maps_of(run), update_run(run, stations=table)
+    assert "No station has a row in 2019-08 to 2019-12" in " ".join(update.notes)
+    assert_continues(maps_of(run), before, expected)
