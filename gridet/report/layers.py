@@ -80,7 +80,7 @@ def _rain_layers(run: Run, cells: Thinned) -> dict[str, dict[str, Any]]:
     layers: dict[str, dict[str, Any]] = {}
     if (means := run.means) is None:
         return layers
-    if np.nansum(doubt := means["precip_doubt"].values[cells.cells]) > 0:
+    if "precip_doubt" in means and np.nansum(doubt := means["precip_doubt"].values[cells.cells]) > 0:
         style = Sequential("% of mean rain, as its 90% margin", ramp="heat")
         layers["rain_doubt"] = layer("Doubt in the rain", 100 * np.expm1(doubt), style)
     for name, words in {"filled": "Filled rain", "reanalysis": "Rain from reanalysis"}.items():
