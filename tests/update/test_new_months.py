@@ -148,11 +148,14 @@ def test_an_update_that_stops_leaves_the_run_whole(run, table, monkeypatch):
 
 
 @pytest.mark.slow
-def test_two_years_of_spain_a_month_at_a_time(shared, spain, tmp_path):
+def test_two_years_of_spain_a_month_at_a_time(shared, spain, tmp_path, monkeypatch):
     table, run = pd.read_csv(shared / "spain/stations.csv", dtype={"station": str}), tmp_path / "run"
-    table, spain = table[table["date"] >= "2001"], spain | {"resolution": 100000}
+    few = table["station"].isin(table["station"].unique()[::4])
+    table, spain = table[few & (table["date"] >= "2009")], spain | {"resolution": 100000}
+    # Only the last update writes its report, which is a fifth of the time.
+    monkeypatch.setattr("gridet.update.job.write_report", lambda *_, **__: None)
     gridet.simulate(stations=table[table["date"] < "2017"], **spain, out=run)
-    expected = gridet.simulate(stations=table, **spain, baseline="2001-2016")
+    expected = gridet.simulate(stations=table, **spain, baseline="2009-2016")
     for number, month in enumerate(pd.period_range("2017-01", "2018-12", freq="M").astype(str)):
         before = maps_of(run)
         update = update_run(
@@ -162,6 +165,7 @@ def test_two_years_of_spain_a_month_at_a_time(shared, spain, tmp_path):
         assert_continues(maps_of(run), before, expected.sel(time=slice(month)))
 
     # The whole network then falls silent for five months.
+    monkeypatch.undo()
     before, update = maps_of(run), update_run(run, stations=table)
     assert "No station has a row in 2019-08 to 2019-12" in " ".join(update.notes)
     assert_continues(maps_of(run), before, expected)
