@@ -21,10 +21,10 @@ from gridet.mapping.inputs.reading import Inputs
 from gridet.mapping.land import Land
 from gridet.mapping.model.baseline import Baseline
 from gridet.mapping.model.checkpoints import Checkpoints
-from gridet.mapping.model.daily import daily_maps
-from gridet.mapping.model.maps import assemble
 from gridet.mapping.model.months import GridModel
 from gridet.mapping.model.training import borrowed_forest, station_rows, tower_forest, tower_rows
+from gridet.mapping.run.daily import daily_maps
+from gridet.mapping.run.maps import assemble
 from gridet.mapping.run.provenance import fingerprint, input_files, provenance
 from gridet.mapping.run.writing import RUN_FILES, write_run
 from gridet.mapping.tiles import split

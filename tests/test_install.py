@@ -33,7 +33,10 @@ def test_every_exported_name_loads_and_hides_no_module(stub):
 
 
 def test_the_sample_is_under_3_mb():
-    assert sum(path.stat().st_size for path in ROOT.glob("gridet/data/*/*")) < 3e6
+    assert sum(path.stat().st_size for path in ROOT.glob("gridet/data/imsyrb/*")) < 3e6
+    assert (
+        sum(path.stat().st_size for path in ROOT.glob("gridet/data/*/*")) < 5e6
+    )  # with land cover and forest
 
 
 def test_help_imports_no_numerical_library():

@@ -20,7 +20,7 @@ from gridet.output.styles import CATEGORIES, Classes, Diverging
 from gridet.output.tables import write_csv
 
 MAPS, TABLE, ZONE_TABLE = "attribution.nc", "attribution.csv", "attribution_zones.csv"
-UNIT = "mm/year each year"
+UNIT = "mm a year each year"
 COLOURS = dict(zip(DRIVERS, (CATEGORIES[number] for number in (0, 5, 4, 6, 3, 2)), strict=True))
 LEADING = Classes({number: (name, COLOURS.get(name, FAINT)) for number, name in enumerate(LEADERS)})
 

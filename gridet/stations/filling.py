@@ -67,7 +67,7 @@ def _put_in(records: Records, name: str, fills: list[Fill]) -> None:
             where = records.naming(records.stations_shown(rows))
             records.notes.append(
                 f"Missing rain is the station's normal, as no neighbour reported, in {len(rows):,} "
-                f"{records.step}{'s' * (len(rows) > 1)} at {where}."
+                f"station-{records.step}{'s' * (len(rows) > 1)} at {where}."
             )
 
 

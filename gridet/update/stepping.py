@@ -14,9 +14,9 @@ from gridet.mapping.inputs.reading import Inputs
 from gridet.mapping.land import Land
 from gridet.mapping.model.baseline import Baseline
 from gridet.mapping.model.checkpoints import Checkpoints
-from gridet.mapping.model.daily import daily_maps
-from gridet.mapping.model.maps import assemble
 from gridet.mapping.model.months import GridModel
+from gridet.mapping.run.daily import daily_maps
+from gridet.mapping.run.maps import assemble
 from gridet.mapping.tiles import split
 from gridet.mapping.weather.days import GridDays
 from gridet.mapping.weather.network import Network

@@ -20,7 +20,7 @@ def write_comparison(result: Comparison, folder: Path, figures: str | None = "pn
             write_csv(table, folder / f"{name}.csv", step="month", decimals=4)
     if result.notes:
         (folder / NOTES).write_text("\n".join([*result.notes, ""]), encoding="utf-8")
-    stems = _file_stems(result.scores["reference"])
+    stems = file_stems(result.scores["reference"])
     for name, maps in result.maps.items():
         write_netcdf(maps, folder / f"{stems[name]}.nc")
         for score, (_, style) in MAP_STYLES.items():
@@ -29,7 +29,7 @@ def write_comparison(result: Comparison, folder: Path, figures: str | None = "pn
         save_figure(figure, folder / f"{kind}_{stems[name]}.{figures}")
 
 
-def _file_stems(names: Iterable[str]) -> dict[str, str]:
+def file_stems(names: Iterable[str]) -> dict[str, str]:
     """Names come from users' files, so they are made safe and distinct before they become paths."""
     stems: dict[str, str] = {}
     for name in names:

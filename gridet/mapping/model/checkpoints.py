@@ -2,8 +2,10 @@
 
 import shutil
 import uuid
+import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import prod
 from pathlib import Path
 from typing import Self
 
@@ -54,9 +56,9 @@ class Checkpoints:
             dask.compute(*(delayed(_map_tile)(*shared, opaque(tile), self._path(tile)) for tile in waiting))
         return len(tiles) - len(waiting)
 
-    def block(self, tile: Tile, name: str) -> Delayed:
-        """One layer of a finished tile, as (..., y, x)."""
-        return delayed(_read)(self._path(tile), name, opaque(tile))
+    def block(self, tile: Tile, name: str, leading: tuple[int, ...]) -> Delayed:
+        """One layer of a finished tile, as (*leading, y, x)."""
+        return delayed(_read)(self._path(tile), name, leading, opaque(tile))
 
     def clear(self) -> None:
         shutil.rmtree(self.folder.parent)
@@ -68,11 +70,16 @@ class Checkpoints:
 def _map_tile(model: GridModel, forest: Forest, land: Land, tile: Tile, path: Path) -> None:
     layers = model.step_months(forest, land.places(tile))
     partial = path.with_name(f"partial-{uuid.uuid4().hex}.npz")
-    arrays = {name: np.asarray(layer, np.float32) for name, layer in layers.items()}
+    arrays = {name: np.asarray(layer, np.float32, order="C") for name, layer in layers.items()}
     np.savez(partial, allow_pickle=False, **arrays)
     partial.replace(path)
 
 
-def _read(path: Path, name: str, tile: Tile) -> np.ndarray:
-    with np.load(path, allow_pickle=False) as layers:
-        return tile.spread(layers[name])
+def _read(path: Path, name: str, leading: tuple[int, ...], tile: Tile) -> np.ndarray:
+    # Not np.load: it parses the header with `ast`, which in Python 3.11 can crash when two threads are in it.
+    with zipfile.ZipFile(path) as layers:
+        content = layers.read(f"{name}.npy")
+    shape = (*leading, len(tile.lon))
+    return tile.spread(
+        np.frombuffer(content, np.float32, offset=len(content) - 4 * prod(shape)).reshape(shape)
+    )

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from gridet.analysis.comparison.files import NOTES, _file_stems
+from gridet.analysis.comparison.files import NOTES, file_stems
 from gridet.analysis.comparison.tower_scores import TOWER
 from gridet.output.tables import read_csv
 from gridet.report.parts import Columns, Part, Section, Table, figures, score_columns
@@ -20,7 +20,7 @@ PERIOD: Columns = {"start": ("From", str), "end": ("To", str), "months": ("Month
 
 def compare_section(folder: Path) -> Section:
     scores = read_csv(folder / "scores.csv")
-    stems = _file_stems(scores["reference"])
+    stems = file_stems(scores["reference"])
     gridded = scores["cells"].notna() if "cells" in scores else pd.Series(False, scores.index)
     products, towers = scores[gridded], scores[~gridded]
     sentences, notes, parts, more = [], [], list[Part](), list[Part]()

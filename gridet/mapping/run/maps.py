@@ -56,7 +56,10 @@ def assemble(
     grid, config = inputs.grid, inputs.config
     layers = {}
     for name, like in example.items():
-        data = mosaic(grid, config.map.tile, tiles, partial(checkpoints.block, name=name), like.shape[:-1])
+        leading = like.shape[:-1]
+        data = mosaic(
+            grid, config.map.tile, tiles, partial(checkpoints.block, name=name, leading=leading), leading
+        )
         layers[name] = grid.wrap(data, tuple(map(str, like.dims[:-1])))
     cells = xr.Dataset({name: layers.pop(name) for name in list(layers) if name.startswith(PREFIXES)})
     for name, layer in inputs.layers.items():
