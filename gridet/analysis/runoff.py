@@ -4,7 +4,7 @@ import xarray as xr
 
 from gridet.analysis.calendars import Periods
 from gridet.errors import InputError
-from gridet.tables.runoff import Gauge
+from gridet.tables.runoff import RiverGauge
 
 # The share of a basin that the maps must cover for its runoff to be set against them.
 LEAST_MAPPED = 0.9
@@ -20,7 +20,7 @@ def require_mapped(share: float) -> None:
         )
 
 
-def runoff_in(periods: Periods, gauge: Gauge) -> xr.DataArray:
+def runoff_in(periods: Periods, gauge: RiverGauge) -> xr.DataArray:
     """In mm for each period; missing where the record lacks any of it."""
     depths = xr.DataArray(gauge.depths.to_numpy(), {"time": gauge.depths.index.to_numpy()})
     if gauge.step != "year":

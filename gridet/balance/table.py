@@ -17,7 +17,7 @@ from gridet.balance.days import daily_layers, within_months
 from gridet.balance.notes import gauge_notes, period_notes, zone_notes
 from gridet.errors import InputError
 from gridet.mapping import Run, RunLike
-from gridet.tables.runoff import Gauge, Runoff, read_runoff
+from gridet.tables.runoff import RiverGauge, Runoff, read_runoff
 from gridet.tables.settings import TableSettings
 from gridet.timesteps import period_ends
 
@@ -148,7 +148,7 @@ def _series(run: Run, zones: Zones) -> tuple[xr.Dataset, xr.DataArray]:
     return means.isel(zone=area > 0), area[area > 0]
 
 
-def _gauge(runoff: Runoff, zones: Zones, table: TableSettings) -> Gauge:
+def _gauge(runoff: Runoff, zones: Zones, table: TableSettings) -> RiverGauge:
     if len(zones) != 1:
         raise InputError(
             f"A gauge measures one basin, and there are {len(zones):,} zones. Pick its own with --select, "
@@ -157,7 +157,7 @@ def _gauge(runoff: Runoff, zones: Zones, table: TableSettings) -> Gauge:
     return read_runoff(runoff, zones.sizes[0], table)
 
 
-def _with_runoff(totals: xr.Dataset, periods: Periods, gauge: Gauge) -> xr.Dataset:
+def _with_runoff(totals: xr.Dataset, periods: Periods, gauge: RiverGauge) -> xr.Dataset:
     """Each `residual` is its own period's, so the mean one is of the years that have both rain and runoff."""
     runoff = runoff_in(periods, gauge).broadcast_like(totals["et"])
     return totals.assign(runoff=runoff, residual=totals["precip"] - totals["et"] - runoff)

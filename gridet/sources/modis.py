@@ -14,7 +14,7 @@ from gridet.sources.area import Box
 from gridet.sources.cache import UNREADABLE, Store
 from gridet.sources.client import Client
 from gridet.sources.overviews import save_overview
-from gridet.sources.sampling import Image, Sampler
+from gridet.sources.sampling import Image, PixelSampler
 from gridet.sources.service import Absent, Broken, Service
 
 SERVICE = Service(
@@ -47,7 +47,7 @@ def download_bytes(box: Box, months: pd.DatetimeIndex) -> float:
     return tiles * len(months) / 12 * TILE_YEAR_BYTES
 
 
-def monthly_ndvi(client: Client, pixels: Sampler, months: pd.DatetimeIndex) -> np.ndarray:
+def monthly_ndvi(client: Client, pixels: PixelSampler, months: pd.DatetimeIndex) -> np.ndarray:
     """The mean NDVI of `months` in `pixels`, without clouds. NaN where there is none."""
     store = Store(client, SERVICE)
     found = {

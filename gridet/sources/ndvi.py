@@ -9,7 +9,7 @@ import xarray as xr
 from gridet.sources import gimms, modis, recent, star
 from gridet.sources.area import Area, Box
 from gridet.sources.client import Client
-from gridet.sources.sampling import Sampler
+from gridet.sources.sampling import PixelSampler
 from gridet.sources.service import Years
 from gridet.wording import listing
 
@@ -44,7 +44,7 @@ def monthly_ndvi(
         return early, []
     record = early["ndvi"].isel(time=slice(-12 * gimms.CYCLE_YEARS, None)).compute()
     record, notes = record.reindex(time=record.indexes["time"].union(later)), []
-    pixels = Sampler(record)
+    pixels = PixelSampler(record)
     for source, months in ((modis, modis_months(years)), (star, star_months(years))):
         lacking = months.intersection(later).difference(_held(record))
         if lacking.empty:

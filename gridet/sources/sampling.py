@@ -22,7 +22,7 @@ class Image(NamedTuple):
     crs: str
 
 
-class Sampler:
+class PixelSampler:
     """The square pixels of `like`. Hundreds of images share a few grids, and GDAL would project each anew."""
 
     def __init__(self, like: xr.DataArray) -> None:

@@ -11,7 +11,7 @@ from rasterio.windows import Window
 from gridet.grid.settings import WGS84
 from gridet.sources.cache import Store
 from gridet.sources.client import Client
-from gridet.sources.sampling import Image, Sampler
+from gridet.sources.sampling import Image, PixelSampler
 from gridet.sources.service import Broken, Service
 
 SERVICE = Service(
@@ -35,7 +35,7 @@ def middle_week(month: pd.Timestamp) -> int:
     return (pd.Timestamp(2001, month.month, 15).day_of_year - 1) // 7 + 1
 
 
-def monthly_ndvi(client: Client, pixels: Sampler, months: pd.DatetimeIndex) -> np.ndarray:
+def monthly_ndvi(client: Client, pixels: PixelSampler, months: pd.DatetimeIndex) -> np.ndarray:
     """NDVI in `months` in `pixels`. NaN where there is none.
 
     Each file holds the world, and is smoothed over several weeks already, so one week stands for its month.

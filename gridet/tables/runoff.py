@@ -20,7 +20,7 @@ SECONDS_A_DAY = 86_400
 
 
 @dataclass(frozen=True)
-class Gauge:
+class RiverGauge:
     """`depths` are in mm for each `step`, by its first day. `name` is the table's name in messages."""
 
     name: str
@@ -28,7 +28,7 @@ class Gauge:
     step: Step
 
 
-def read_runoff(source: Runoff, area: float, settings: TableSettings | None = None) -> Gauge:
+def read_runoff(source: Runoff, area: float, settings: TableSettings | None = None) -> RiverGauge:
     """A table of days, months or years, with `runoff` in mm a row or `discharge` in m3/s from `area` m2."""
     where, settings = (
         str(source) if isinstance(source, Path | str) else "The table",
@@ -64,7 +64,7 @@ def read_runoff(source: Runoff, area: float, settings: TableSettings | None = No
         )
     starts = period_starts(dates, step)
     factor = period_days(starts, step) * SECONDS_A_DAY / area * 1000 if flow == "discharge" else 1
-    return Gauge(where, pd.Series(values.to_numpy(float) * factor, starts).sort_index(), step)
+    return RiverGauge(where, pd.Series(values.to_numpy(float) * factor, starts).sort_index(), step)
 
 
 def _check_unit(where: str, flow: str, heading: str, settings: TableSettings) -> None:

@@ -21,8 +21,8 @@ from gridet.mapping.weather.gridded import WeatherGrid
 from gridet.tables.reading import Readings, TableSettings, accepted_entries
 from gridet.update.changes import change_table, changed_maps
 from gridet.update.rows import merged, read_rows, stored_rows
-from gridet.update.series import Series
-from gridet.update.sources import Source, located
+from gridet.update.series import DatedMaps
+from gridet.update.sources import GivenInput, located
 
 OPTIONS = {"stations": "--stations", "gridded_weather": "--weather", "rain": "--rain"}
 # The least change of gridded weather that counts, in the station table's units.
@@ -43,13 +43,13 @@ class Arrivals:
     readings: Readings | None = None
     grid: WeatherGrid | None = None
     grid_days: GridDays | None = None
-    series: dict[str, Series] = field(default_factory=dict)
+    series: dict[str, DatedMaps] = field(default_factory=dict)
     differences: list[pd.DataFrame] = field(default_factory=list)
     off_grid: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     @classmethod
-    def read(cls, run: Run, sources: Mapping[str, Source], since: pd.Timestamp) -> Self:
+    def read(cls, run: Run, sources: Mapping[str, GivenInput], since: pd.Timestamp) -> Self:
         for role, option in OPTIONS.items():
             if role in sources and not getattr(run.settings, role):
                 raise InputError(
@@ -85,15 +85,15 @@ class Arrivals:
         table = change_table(self.differences)
         return table[table["date"] < self.last + pd.offsets.MonthBegin()]
 
-    def _is_known(self, source: Source) -> bool:
+    def _is_known(self, source: GivenInput) -> bool:
         """Whether these are the very inputs that the run was first made from."""
         return source.among([entry for entry in self.run.record["inputs"] if "update" not in entry])
 
-    def _is_spent(self, source: Source) -> bool:
+    def _is_spent(self, source: GivenInput) -> bool:
         """Unasked for, they have nothing to say of the past, and must not undo a revision."""
         return not source.named and self._is_known(source)
 
-    def _read_stations(self, source: Source | None) -> None:
+    def _read_stations(self, source: GivenInput | None) -> None:
         run, config = self.run, self.config
         self.readings = stored = stored_rows(run, config)
         if not config.stations or (stored and (source is None or self._is_spent(source))):
@@ -113,7 +113,7 @@ class Arrivals:
             )
         self.notes += self.readings.notes
 
-    def _read_grid(self, weather: Blend, source: Source | None) -> None:
+    def _read_grid(self, weather: Blend, source: GivenInput | None) -> None:
         self.grid = earlier = weather.grid
         if source is None or (self._is_spent(source) and not self.config.daily):
             return
@@ -143,14 +143,14 @@ class Arrivals:
                     changed_maps("gridded_weather", name, shared[part], old, new, WEATHER_TOLERANCE)
                 )
 
-    def _read_series(self, role: str, source: Source) -> None:
+    def _read_series(self, role: str, source: GivenInput) -> None:
         run, known = self.run, self._is_known(source)
         if known and role == "ndvi" and run.record["used"]["ndvi"] != KINDS["time"]:
             return
         first = (
             self.last + pd.offsets.MonthBegin() if self._is_spent(source) else run.dataset.indexes["time"][0]
         )
-        if series := Series.read(role, source, run, self.config, first):
+        if series := DatedMaps.read(role, source, run, self.config, first):
             self.series[role] = series
             self.differences += series.changes(run)
         elif not known:

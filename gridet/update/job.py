@@ -29,7 +29,7 @@ from gridet.update.arrivals import Arrivals
 from gridet.update.changes import describe, month_of
 from gridet.update.inputs import checked_weather, continued_weather, whole_inputs
 from gridet.update.record import updated_record
-from gridet.update.sources import Source, choose_sources
+from gridet.update.sources import GivenInput, choose_sources
 from gridet.update.stepping import map_days, map_months
 
 
@@ -88,7 +88,7 @@ def update_run(
     return replace(update, run=Run.open(folder))
 
 
-def _update(arrivals: Arrivals, sources: Mapping[str, Source], stage: Path) -> Update:
+def _update(arrivals: Arrivals, sources: Mapping[str, GivenInput], stage: Path) -> Update:
     run, since = arrivals.run, arrivals.since
     mapped = run.dataset.indexes["time"]
     weather, changes = checked_weather(arrivals), arrivals.changes
@@ -114,7 +114,7 @@ def _write(
     update: Update,
     arrivals: Arrivals,
     inputs: Inputs,
-    sources: Mapping[str, Source],
+    sources: Mapping[str, GivenInput],
     stage: Path,
     scratch: Path,
 ) -> None:

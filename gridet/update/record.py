@@ -10,12 +10,12 @@ import pandas as pd
 from gridet.mapping import Run
 from gridet.mapping.inputs.reading import Inputs
 from gridet.mapping.run.provenance import FORMAT_VERSION, usage
-from gridet.update.sources import Source
+from gridet.update.sources import GivenInput
 from gridet.version import __version__
 
 
 def updated_record(
-    run: Run, inputs: Inputs, changes: pd.DataFrame, sources: Mapping[str, Source], entry: dict[str, Any]
+    run: Run, inputs: Inputs, changes: pd.DataFrame, sources: Mapping[str, GivenInput], entry: dict[str, Any]
 ) -> dict[str, Any]:
     """`changes` is the whole of changes.csv, and `entry` what this update did, for the list `updates`."""
     record, weather = run.record, inputs.weather

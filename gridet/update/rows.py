@@ -15,7 +15,7 @@ from gridet.tables.coordinates import complete_places
 from gridet.tables.reading import Readings, read_stations
 from gridet.tables.spellings import loose_id
 from gridet.update.changes import month_of
-from gridet.update.sources import Source, located
+from gridet.update.sources import GivenInput, located
 from gridet.variables import LAND, PLACE, WEATHER
 from gridet.wording import listing
 
@@ -32,7 +32,7 @@ def stored_rows(run: Run, config: Config) -> Readings | None:
     if run.readings is not None or not config.stations:
         return run.readings
     paths = located(run, config.stations)
-    if paths and (source := Source.of("stations", paths)).among(run.record["inputs"]):
+    if paths and (source := GivenInput.of("stations", paths)).among(run.record["inputs"]):
         return read_rows(source, None, run, config)
     if run.record["used"]["station_step"] == "day":
         return None
@@ -47,7 +47,7 @@ def stored_rows(run: Run, config: Config) -> Readings | None:
     return Readings(_ordered(table.dropna(axis=1, how="all").reset_index()), "month", pd.DataFrame(), [], [])
 
 
-def read_rows(source: Source, stored: Readings | None, run: Run, config: Config) -> Readings:
+def read_rows(source: GivenInput, stored: Readings | None, run: Run, config: Config) -> Readings:
     """The table of `source`, with the ids, units and places that its stations have in `stored`."""
     step = run.record["used"]["station_step"]
     settings = config.table.of_months() if step == "month" else config.table

@@ -15,7 +15,7 @@ from gridet.grid.rasters.opening import open_sources
 from gridet.grid.rasters.timeline import Timeline
 from gridet.mapping import Run
 from gridet.update.changes import changed_maps
-from gridet.update.sources import Source, located
+from gridet.update.sources import GivenInput, located
 
 # For each input: its layer in et.nc, its usual names, its reader, and the least change that counts.
 LAYERS: dict[str, tuple[str, tuple[str, ...], Any, float]] = {
@@ -25,7 +25,7 @@ LAYERS: dict[str, tuple[str, tuple[str, ...], Any, float]] = {
 
 
 @dataclass(frozen=True)
-class Series:
+class DatedMaps:
     """Dated rasters, and their `maps` on the run's grid."""
 
     role: str
@@ -33,7 +33,9 @@ class Series:
     maps: xr.DataArray
 
     @classmethod
-    def read(cls, role: str, source: Source, run: Run, config: Config, since: pd.Timestamp) -> Self | None:
+    def read(
+        cls, role: str, source: GivenInput, run: Run, config: Config, since: pd.Timestamp
+    ) -> Self | None:
         """The months from `since`. None if there are none, or the rasters have no dates."""
         settings, rasters = getattr(config, f"{role}_raster"), source.content
         held = _months_held(role, rasters, settings)
@@ -85,7 +87,7 @@ class Series:
 def whole_record(
     stored: xr.DataArray,
     usual: xr.DataArray,
-    series: Series | None,
+    series: DatedMaps | None,
     record: pd.DatetimeIndex,
     since: pd.Timestamp,
 ) -> xr.DataArray:

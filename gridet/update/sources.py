@@ -16,7 +16,7 @@ GROWING = ("stations", "gridded_weather", "ndvi", "rain")
 
 
 @dataclass(frozen=True)
-class Source:
+class GivenInput:
     """`content` is a tuple of paths, or an object. `entries` are its lines for run.json.
 
     One that is not `named` by the user, to this update or the last, was found in the run's own record.
@@ -47,17 +47,17 @@ class Source:
         return all((entry.get("sha256") or entry["token"]) in known for entry in self.entries)
 
 
-def choose_sources(run: Run, given: Mapping[str, Any]) -> dict[str, Source]:
+def choose_sources(run: Run, given: Mapping[str, Any]) -> dict[str, GivenInput]:
     """For each input that is not `given`: the run's files if they have changed, else the last update's."""
     asked, sources = load_config(**given), {}
     for role in GROWING:
         if getattr(asked, role):
-            sources[role] = replace(Source.of(role, asked.source(role)), named=True)
+            sources[role] = replace(GivenInput.of(role, asked.source(role)), named=True)
             continue
-        own = Source.of(role, paths) if (paths := located(run, getattr(run.settings, role))) else None
+        own = GivenInput.of(role, paths) if (paths := located(run, getattr(run.settings, role))) else None
         last = located(run, list(map(Path, run.record.get("last_given", {}).get(role, ()))))
         if last and last != paths and (own is None or own.among(run.record["inputs"])):
-            own = replace(Source.of(role, last), named=True)
+            own = replace(GivenInput.of(role, last), named=True)
         if own:
             sources[role] = own
     return sources

@@ -9,7 +9,7 @@ from gridet.disk import batches, spilling_zeros
 from gridet.errors import InputError
 from gridet.grid.rasters.opening import describe
 from gridet.grid.weather.days import ARRAYS, DailyMaps
-from gridet.grid.weather.series import Reader, Series
+from gridet.grid.weather.series import QuantitySeries, Reader
 from gridet.physics import fao56
 from gridet.variables import VARIABLES
 
@@ -62,8 +62,8 @@ class MonthlyMeans:
 
 
 def monthly_means(
-    series: Series,
-    north: Series | None,
+    series: QuantitySeries,
+    north: QuantitySeries | None,
     reader: Reader,
     months: pd.DatetimeIndex,
     shape: tuple[int, int],
@@ -98,7 +98,7 @@ def monthly_means(
     return means.finished(least_days)
 
 
-def whole_days(series: Series) -> pd.DatetimeIndex:
+def whole_days(series: QuantitySeries) -> pd.DatetimeIndex:
     """The days that `series` has enough steps of."""
     periods, counts = np.unique(series.periods, return_counts=True)
     if not series.monthly:
@@ -107,7 +107,7 @@ def whole_days(series: Series) -> pd.DatetimeIndex:
     return pd.DatetimeIndex(days[np.isin(days.astype(periods.dtype), periods)])
 
 
-def _possible(series: Series, steps: slice, reader: Reader) -> np.ndarray:
+def _possible(series: QuantitySeries, steps: slice, reader: Reader) -> np.ndarray:
     """The steps as rates, without fill codes."""
     name, values = series.quantity, series.read(steps, reader)
     if series.is_amount:

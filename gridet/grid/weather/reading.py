@@ -23,7 +23,7 @@ from gridet.grid.settings import RasterSettings
 from gridet.grid.weather.days import DailyMaps
 from gridet.grid.weather.months import LEAST_DAYS, monthly_means, whole_days
 from gridet.grid.weather.names import MONTHLY_RECORDS, identify, wind_height
-from gridet.grid.weather.series import Series, unit_change
+from gridet.grid.weather.series import QuantitySeries, unit_change
 from gridet.grid.weather.settings import WeatherGridSettings
 from gridet.physics import fao56
 
@@ -72,7 +72,7 @@ def read_weather(
     with tempfile.TemporaryDirectory() as scratch:
         found = _sources_by_quantity(_unzipped(rasters, Path(scratch)), settings)
         static = found.pop("elevation", None)
-        series = _needed({name: Series.of(name, sources) for name, sources in found.items()}, rasters)
+        series = _needed({name: QuantitySeries.of(name, sources) for name, sources in found.items()}, rasters)
         temperature = series.get("tmean") or series["tmax"]
         window = _Window(temperature.sources[0], within)
         months, north = _shared_months(series), series.pop("wind_north", None)
@@ -157,7 +157,7 @@ def _sources_by_quantity(rasters: Rasters, settings: WeatherGridSettings) -> dic
     return found
 
 
-def _needed(series: dict[str, Series], rasters: Rasters) -> dict[str, Series]:
+def _needed(series: dict[str, QuantitySeries], rasters: Rasters) -> dict[str, QuantitySeries]:
     """The quantities to read, with the extremes of temperature before its mean."""
     if "wind_north" not in series or "wind_east" not in series:
         series = {name: one for name, one in series.items() if name not in ("wind_east", "wind_north")}
@@ -182,7 +182,7 @@ def _needed(series: dict[str, Series], rasters: Rasters) -> dict[str, Series]:
     return series
 
 
-def _shared_months(series: dict[str, Series]) -> pd.DatetimeIndex:
+def _shared_months(series: dict[str, QuantitySeries]) -> pd.DatetimeIndex:
     """The months that every quantity spans."""
     spans = {name: one.periods[[0, -1]].astype("datetime64[M]") for name, one in series.items()}
     first, last = max(span[0] for span in spans.values()), min(span[1] for span in spans.values())

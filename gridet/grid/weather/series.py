@@ -25,7 +25,7 @@ Reader = Callable[[Source, Sequence[int]], np.ndarray]
 
 
 @dataclass(frozen=True)
-class Series:
+class QuantitySeries:
     """Step i, at `times[i]`, is layer `layers[i]` of source `owners[i]`."""
 
     quantity: str
