@@ -25,7 +25,7 @@ from gridet.mapping.model import checkpoints
 from gridet.publishing import published_files
 
 BIN = Path(sys.executable).parent
-JOB = 'region = "imsyrb"\nyears = "2009-2018"\nresolution = 8000\n[map]\ntile = 8\n[forest]\ntrees = 8\n'
+JOB = 'region = "imsyrb"\nyears = "2009-2018"\nresolution = 8000\n[map]\ntile = 12\n[forest]\ntrees = 8\n'
 pytestmark = pytest.mark.slow
 
 
@@ -142,8 +142,9 @@ def test_a_second_run_into_one_folder_is_refused(job, expected, tmp_path):
 @pytest.mark.parametrize("command", ["trend", "validate", "explain", "report"])
 def test_a_truncated_netcdf_is_a_clear_error(cli, job, expected, tmp_path, command):
     folder = shutil.copytree(job.parent / "seed0", tmp_path / "run")
-    os.truncate(folder / "et.nc", (folder / "et.nc").stat().st_size // 2)
-    assert "et.nc" in cli(command, folder, expect=2).output
+    path = folder / ("baseline.nc" if command == "validate" else "et.nc")  # the file that it reads
+    os.truncate(path, path.stat().st_size // 2)
+    assert path.name in cli(command, folder, expect=2).output
 
 
 @contextmanager
@@ -177,7 +178,7 @@ def test_a_cluster_gives_the_same_results_and_each_worker_gets_the_forest_once(c
 
         def receipts(dask_worker):
             keys = [key for transfer in dask_worker.transfer_incoming_log for key in transfer["keys"]]
-            return sum(str(key).startswith("load-") for key in keys)
+            return sum(str(key).startswith("load_forest-") for key in keys)
 
         assert sum(client.run(receipts).values()) == 1  # one worker loads it, and passes it to the other
         zarr = gridet.simulate(job, out=tmp_path / "zarr", scheduler=address, format="zarr")

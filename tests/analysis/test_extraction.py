@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import shapely
+import xarray as xr
 from affine import Affine
 from hypothesis import given
 from hypothesis import strategies as st
@@ -127,3 +128,9 @@ def test_a_dataset_gives_a_column_for_each_stack_without_missing_or_filled_perio
     assert list(frame["date"].dt.year[frame["volume_m3"].isna()]) == [2003, 2005, 2010]
     assert frame["coverage"][2] == pytest.approx(0.5, abs=0.01) and np.isnan(frame["et"][2])
     assert frame["precip_volume_m3"][0] == pytest.approx(2 * frame["volume_m3"][0])
+
+
+def test_a_dataset_of_static_layers_gives_a_column_for_each(small_run):
+    maps = xr.load_dataset(small_run / "et.nc", decode_coords="all")[["elevation", "irrigated"]]
+    table = extract(maps, points=pd.DataFrame({"station": ["Hohhot"], "lon": [111.5], "lat": [40.7]}))
+    assert 900 < table["elevation"].item() < 1500 and 0 <= table["irrigated"].item() <= 1

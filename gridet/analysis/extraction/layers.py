@@ -18,7 +18,7 @@ _ANY_MONTH = "2000-01"
 def open_layers(source: Rasters, names: Sequence[str], settings: RasterSettings) -> list[xr.DataArray]:
     """Each of `names`, as (time, y, x). By default, all of a Dataset's stacks, or else the usual one."""
     if not names and isinstance(source, xr.Dataset):
-        names = [str(name) for name in source if source[name].ndim >= 3]
+        names = [str(name) for name in source if source[name].ndim >= 3] or list(map(str, source))
         names = [name for name in names if "day" not in source[name].dims] or names
         names.sort(key=lambda name: ET_NAMES.index(name) if name in ET_NAMES else len(ET_NAMES))
     each = [settings.model_copy(update={"variable": name}) for name in names] or [settings]

@@ -109,7 +109,7 @@ def _listed_sites(lines: list[str], separator: str) -> pd.DataFrame | None:
         if not {"lon", "lat"} <= at.keys() or holds_values(heading.name for heading in headings):
             continue
         rows = list(takewhile(holds_values, (split_row([row], mark) for row in lines[index + 1 :])))
-        cells = pd.DataFrame(rows, dtype="str").reindex(columns=range(len(headings))).fillna("")
+        cells = pd.DataFrame(rows, dtype="str").reindex(columns=range(len(headings))).fillna("").astype("str")
         sites = pd.DataFrame({"station": cells[at["station"]].str.rstrip(":")} if "station" in at else {})
         for name in (name for name in PLACE if name in at):
             unit = (headings[at[name]].unit or "").lower()
