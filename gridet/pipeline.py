@@ -10,12 +10,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import xarray as xr
 
 from gridet.analysis.days import DAILY_FILES
 from gridet.config import Config, load_config
 from gridet.errors import InputError
-from gridet.forest import train_forest
+from gridet.forest import Forest, train_forest
+from gridet.forest.rows import TrainingRows
 from gridet.mapping import Run
 from gridet.mapping.inputs.reading import Inputs
 from gridet.mapping.land import Land
@@ -90,24 +92,10 @@ def compute_run(inputs: Inputs, record: dict[str, Any], checkpoints: Checkpoints
     config, grid = inputs.config, inputs.grid
 
     land = Land.of(inputs.layers, checkpoints.folder)
-    forest = borrowed_forest(config)
-    if config.map.features == "physical":
-        rows = tower_rows(inputs.monthly, config)
-        forest = forest or checkpoints.keep_forest(lambda: tower_forest(rows, config))
-    stations = add_actual_et(inputs.monthly, config.model, config.baseline, as_tower_forest(forest))
-    weather = inputs.weather_source(stations, land)
+    stations, baseline, forest, rows = _fit_baseline(inputs, land, checkpoints)
 
-    baseline = Baseline.fit(weather, config, forest)
-    if not as_tower_forest(forest):
-        rows = station_rows(weather, config, forest)
-    forest = checkpoints.keep_forest(
-        lambda: forest or train_forest(rows.features, rows.labels, config.forest, config.seed)
-    )
-
-    model, tiles = (
-        GridModel(replace(baseline, weather=weather.stored(checkpoints.folder)), config.model, config.layers),
-        split(grid, config.map.tile),
-    )
+    for_workers = replace(baseline, weather=baseline.weather.stored(checkpoints.folder))
+    model, tiles = GridModel(for_workers, config.model, config.layers), split(grid, config.map.tile)
     example = model.step_months(forest, land.places(tiles[0]).take(slice(1)))
     with execution(scheduler=config.scheduler):
         resumed = checkpoints.map_tiles(model, forest, land, tiles, remote=bool(config.scheduler))
@@ -135,6 +123,29 @@ def compute_run(inputs: Inputs, record: dict[str, Any], checkpoints: Checkpoints
         dataset=maps,
         daily=daily,
     )
+
+
+def _fit_baseline(
+    inputs: Inputs, land: Land, checkpoints: Checkpoints
+) -> tuple[pd.DataFrame, Baseline, Forest, TrainingRows]:
+    """The stations with their ET, the baseline, and the forest with its rows.
+
+    The towers' forest is part of the station model, so it comes first. The paper's learns from that model.
+    """
+    config = inputs.config
+    forest = borrowed_forest(config)
+    if config.map.features == "physical":
+        rows = tower_rows(inputs.monthly, config)
+        forest = forest or checkpoints.keep_forest(lambda: tower_forest(rows, config))
+    stations = add_actual_et(inputs.monthly, config.model, config.baseline, as_tower_forest(forest))
+    weather = inputs.weather_source(stations, land)
+    baseline = Baseline.fit(weather, config, forest)
+    if not as_tower_forest(forest):
+        rows = station_rows(weather, config, forest)
+    kept = checkpoints.keep_forest(
+        lambda: forest or train_forest(rows.features, rows.labels, config.forest, config.seed)
+    )
+    return stations, baseline, kept, rows
 
 
 def _with_days(run: Run) -> xr.Dataset:
