@@ -99,7 +99,7 @@ def test_years_only_cut_the_tables_and_the_notes(de_bilt, prepared):
     whole, cut = prepared(de_bilt), prepared(de_bilt, years=(2005, 2006))
     expected = whole.monthly[whole.monthly["date"].dt.year.between(2005, 2006)]
     pd.testing.assert_frame_equal(cut.monthly, expected.reset_index(drop=True))
-    assert len(cut.changes) == 3 and any("in 3 days" in note for note in cut.notes)
+    assert len(cut.changes) == 3 and any("in 3 station-days" in note for note in cut.notes)
 
 
 def test_a_baseline_without_weather_is_refused(de_bilt, prepared):
