@@ -19,7 +19,7 @@ from fit_station_model import COVERAGE, rmse, show
 from scipy.optimize import brentq
 
 from gridet.analysis.calendars import Periods
-from gridet.analysis.calibration.fitting import FOLDS, folds
+from gridet.analysis.calibration.fitting import FOLDS
 from gridet.analysis.calibration.sites import Sites
 from gridet.physics import ModelSettings, days
 from gridet.physics.days import KINDS, SIGNALS, DailyWeather, daily_et
@@ -122,11 +122,7 @@ class Rows:
 def monthly_fits(folder: Path, names: pd.Index) -> tuple[np.ndarray, list[monthly_model.Fit]]:
     """The fold of each of the towers `names`, and the monthly model without each fold."""
     towers, catchments = measured_et.towers(folder), measured_et.catchments(folder)
-    fold = folds(towers)[0][0]
-    other_fold, fits = monthly_model.catchment_folds(catchments, towers, fold), []
-    for number in range(FOLDS):
-        seen, basins = towers.without(fold == number), catchments.without(other_fold == number)
-        fits.append(monthly_model.fit_all(seen, basins, monthly_model.fit_physics(seen)))
+    fold, _, fits = monthly_model.fold_fits(towers, catchments)
     return fold[towers.names.get_indexer(names)], fits
 
 

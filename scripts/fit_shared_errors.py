@@ -13,11 +13,11 @@ from pathlib import Path
 import measured_et
 import numpy as np
 import pandas as pd
-from fit_station_model import COVERAGE, catchment_folds, fit_all, fit_physics, held_out, show
+from fit_station_model import COVERAGE, fold_fits, held_out, show
 from scipy.optimize import brentq, minimize
 from scipy.spatial.distance import cdist, pdist
 
-from gridet.analysis.calibration.fitting import FOLDS, folds
+from gridet.analysis.calibration.fitting import FOLDS
 from gridet.analysis.calibration.sites import Sites
 from gridet.analysis.intervals import SHARING_FILE, Sharing
 from gridet.physics import ModelSettings, model_error
@@ -79,12 +79,7 @@ class Errors:
 
 def cross_validate(folder: Path) -> tuple[Errors, Errors]:
     towers, catchments = measured_et.towers(folder), measured_et.catchments(folder)
-    fold = folds(towers)[0][0]
-    other_fold = catchment_folds(catchments, towers, fold)
-    fits = []
-    for number in range(FOLDS):
-        seen = towers.without(fold == number)
-        fits.append(fit_all(seen, catchments.without(other_fold == number), fit_physics(seen)))
+    fold, other_fold, fits = fold_fits(towers, catchments)
     return (
         Errors.of(towers, fold, held_out(towers, fold, fits)),
         Errors.of(catchments, other_fold, held_out(catchments, other_fold, fits)),

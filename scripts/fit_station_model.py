@@ -275,6 +275,17 @@ def show_catchments(catchments: Sites, runs: dict[str, np.ndarray]) -> None:
     show("Catchments' long-term ET, in mm a year", rows)
 
 
+def fold_fits(towers: Sites, catchments: Sites) -> tuple[np.ndarray, np.ndarray, list[Fit]]:
+    """The fold of each tower and of each catchment, and the model fitted without each fold."""
+    fold = folds(towers)[0][0]
+    other_fold = catchment_folds(catchments, towers, fold)
+    fits = []
+    for number in range(FOLDS):
+        seen = towers.without(fold == number)
+        fits.append(fit_all(seen, catchments.without(other_fold == number), fit_physics(seen)))
+    return fold, other_fold, fits
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
@@ -286,12 +297,7 @@ def main() -> None:
     sparse = replace(measured_et.towers(folder, measured_et.SPARSE_COLUMNS), dry=towers.dry)
     monthly = towers.names.isin(pd.read_csv(folder / "measured.csv")["station"])
     FITTED["greenness"].update(fit_greenness(towers.only(monthly)))
-    fold = folds(towers)[0][0]
-    other_fold = catchment_folds(catchments, towers, fold)
-    fits = []
-    for number in range(FOLDS):
-        seen = towers.without(fold == number)
-        fits.append(fit_all(seen, catchments.without(other_fold == number), fit_physics(seen)))
+    fold, other_fold, fits = fold_fits(towers, catchments)
 
     series = 0.1 + 0.8 * beside(towers, folder / "vegetation.csv", "fapar")
     inputs = {

@@ -1,15 +1,13 @@
-"""Which cells polygons fall in, as sparse weights, and sums of a stack under those weights."""
+"""Which cells polygons fall in, as sparse weights."""
 
 from typing import NamedTuple
 
 import numpy as np
 import shapely
-import xarray as xr
 from numpy.typing import NDArray
 
 from gridet.grid.geometry import Geometry
-from gridet.grid.pixel_weights import PixelWeights, sum_pixels
-from gridet.grid.polygons import covered, pixel_boxes, window_of
+from gridet.grid.polygons import covered, pixel_boxes
 
 
 class Weights(NamedTuple):
@@ -54,11 +52,3 @@ def _ring_edges(polygons: NDArray) -> tuple[NDArray, NDArray]:
     at = np.flatnonzero(np.diff(ring_of) == 0)
     firsts = np.searchsorted(owners[ring_of[at]], np.arange(len(polygons) + 1))
     return np.hstack([points[at], points[at + 1]]), firsts
-
-
-def weighted_sums(stack: xr.DataArray, weights: Weights, places: int) -> tuple[NDArray, NDArray]:
-    """For each (place, time): the sum of weight times value, and of the weights that met a value."""
-    boxes = np.array([weights.row, weights.row + 1, weights.column, weights.column + 1])
-    own = [PixelWeights.of(window_of(boxes), *weights)] if len(weights.place) else []
-    totals, met = np.asarray(sum_pixels(stack.data, [(own, places)], np.float64)[0])
-    return totals.T, met.T
