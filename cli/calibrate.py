@@ -38,7 +38,7 @@ def command(
     """Score the station model against flux towers, and calibrate it.
 
     WEATHER is a station table with the weather at the towers. A tower takes the station of its name, or else
-    the nearest within 30 km. The --column and --unit names le and et describe the towers' files.
+    the nearest within 30 km. With le or et, --column and --unit describe the towers' files.
     """
     from gridet.analysis.calibration import FILES, MODEL_FILE, calibrate
     from gridet.config import load_config

@@ -32,7 +32,7 @@ from gridet_cli.table_options import table_options_but_variable, table_values
 @click.option(
     "--most-filled",
     type=click.FloatRange(0, 1),
-    help="A table's month is a gap if more of its rain was filled. Default: 0.2.",
+    help="The share of a month's rain that may be filled. Default: 0.2.",
 )
 @click.option(
     "--ends",

@@ -23,7 +23,13 @@ def _named(products: tuple[str, ...]) -> dict[str, str]:
 @click.command("drought", short_help="Compute SPI, SPEI and an ET drought index.")
 @click.argument("inputs", nargs=-1, required=True, metavar="TABLE_OR_STACK...")
 @out_option("drought")
-@click.option("--scales", multiple=True, callback=_listed, metavar="N,...", help="Months. Default: 1,9,24.")
+@click.option(
+    "--scales",
+    multiple=True,
+    callback=_listed,
+    metavar="N,...",
+    help="Window lengths in months. Default: 1,9,24.",
+)
 @click.option(
     "--index",
     "indices",
@@ -32,12 +38,20 @@ def _named(products: tuple[str, ...]) -> dict[str, str]:
     metavar="NAME,...",
     help="spi, spei or esi (actual over potential ET). Default: all that the input allows.",
 )
-@click.option("--distribution", type=click.Choice(["gamma", "pearson3"]), help="For SPI. Default: gamma.")
-@click.option("--estimator", type=click.Choice(["pwm", "ml"]), help="For gamma. Default: pwm, unbiased.")
+@click.option(
+    "--distribution",
+    type=click.Choice(["gamma", "pearson3"]),
+    help="The distribution of SPI. Default: gamma.",
+)
+@click.option(
+    "--estimator",
+    type=click.Choice(["pwm", "ml"]),
+    help="Fit gamma by probability-weighted moments (the default) or maximum likelihood.",
+)
 @click.option(
     "--zeros",
     type=click.Choice(["centre", "top", "ignore"]),
-    help="Where a rainless window stands in the probability of zeros. Default: centre.",
+    help="Which part of the zeros' probability a rainless window takes. Default: centre.",
 )
 @click.option("--reference", metavar="FIRST-LAST", help="The years to fit on. Default: the whole record.")
 @click.option("--fit", type=EXISTING, help="The fit.nc of an earlier result, to use in place of fitting.")
@@ -51,7 +65,7 @@ def _named(products: tuple[str, ...]) -> dict[str, str]:
 @click.option(
     "--variable", help="The name of rain in a stack; `precip` for a table with a column a month or station."
 )
-@click.option("--rain-unit", help="Its unit, such as mm/day, if the file has none or a wrong one.")
+@click.option("--rain-unit", help="The rain's unit, such as mm/day, if the file has none or a wrong one.")
 @click.option("--crs", help="The stack's coordinate system, if the file has none.")
 @click.option("--start", metavar="YYYY-MM", help="The first month of a GeoTIFF whose bands have no dates.")
 @click.option(

@@ -21,9 +21,9 @@ from gridet_cli.table_options import some_table_options, table_values
 @click.option("--points", type=EXISTING, help="A table of station, lon and lat, or a layer of points.")
 @click.option("--zones", type=EXISTING, help="Polygons, or a raster of classes.")
 @click.option("--name-field", metavar="FIELD", help="The attribute that names each zone or point.")
-@click.option("--select", metavar="FIELD=VALUE", help="Only these features, or this layer=NAME.")
+@click.option("--select", metavar="FIELD=VALUE", help="Only these features. layer=NAME picks a layer.")
 @click.option("--annual", is_flag=True, help="A row a year instead of one for each step of the stack.")
-@click.option("--daily", is_flag=True, help="A run's days in place of its months.")
+@click.option("--daily", is_flag=True, help="Take a run's days in place of its months.")
 @ten_day_option
 @years_option
 @most_filled_option

@@ -29,9 +29,15 @@ if TYPE_CHECKING:
 @click.option(
     "--gridded",
     is_flag=True,
-    help="Take NASA POWER's grids instead of stations: quick, and for any use.",
+    help="Take NASA POWER's grids instead of stations: quicker, and open to commercial use.",
 )
-@click.option("--margin", "margin_km", type=float, metavar="KM", help="Reach for stations. Default: 100.")
+@click.option(
+    "--margin",
+    "margin_km",
+    type=float,
+    metavar="KM",
+    help="Take stations this far beyond the region. Default: 100.",
+)
 @click.option(
     "--gap",
     "gap_km",

@@ -13,7 +13,7 @@ from gridet_cli.table_options import table_options_but_variable, table_values
 
 @click.command("forecast", cls=FileLists, short_help="Forecast stations or cells, with intervals.")
 @click.argument("sources", metavar="SERIES_OR_STACK...", nargs=-1, required=True)
-@raster_options("the series or stack", unit="--stack-unit")
+@raster_options("the input", unit="--stack-unit")
 @click.option("--horizon", type=int, help="Steps ahead. Default: 10 days or 12 months.")
 @click.option("--daily", is_flag=True, help="Forecast a run's days in place of its months.")
 @click.option("--origin", metavar="DATE", help="The last day or month that is read. Default: the end.")
@@ -36,7 +36,7 @@ from gridet_cli.table_options import table_options_but_variable, table_values
     metavar="NAMES",
     help="Also use the past of these, as in tmax,rh, or 'all' weather.",
 )
-@click.option("--backtest", is_flag=True, help="Score the models on rolling origins over the last 20%.")
+@click.option("--backtest", is_flag=True, help="Score the models' forecasts over the last 20% of the record.")
 @click.option(
     "--protocol",
     type=click.Choice(["causal", "paper"]),
@@ -48,10 +48,14 @@ from gridet_cli.table_options import table_options_but_variable, table_values
     metavar="NAMES",
     help="Estimate eto from these columns of the same day, and score it.",
 )
-@click.option("--interval", type=click.Choice(["conformal", "lube", "gpr"]), help="Default: conformal.")
+@click.option(
+    "--interval",
+    type=click.Choice(["conformal", "lube", "gpr"]),
+    help="How intervals are learnt. Default: conformal.",
+)
 @click.option("--level", type=float, help="The share of values that intervals should hold. Default: 0.9.")
 @click.option("--denoise", is_flag=True, help="Denoise each window with wavelets first.")
-@click.option("--regroup", is_flag=True, help="Merge components of like permutation entropy.")
+@click.option("--regroup", is_flag=True, help="Merge the components into three groups by their entropy.")
 @click.option("--second", metavar="METHOD", help="Decompose the fastest component again, as with vmd.")
 @click.option("--search", is_flag=True, help="Choose each learner's settings on time-ordered folds.")
 @click.option(
@@ -62,7 +66,7 @@ from gridet_cli.table_options import table_options_but_variable, table_values
 @click.option(
     "--most-filled", type=float, help="The share of a month's rain that may be filled. Default: 0.2."
 )
-@click.option("--seed", type=int, help="Default: 0.")
+@click.option("--seed", type=int, help="The seed of everything random. Default: 0.")
 @out_option("forecast")
 @figures_option
 @execution_options

@@ -11,11 +11,13 @@ if TYPE_CHECKING:
     from gridet.stations.results import AddNdvi, ChooseForest
 
 model_options = combine(
-    click.option("--preset", type=click.Choice(["default", "paper"]), help="paper: the published method."),
     click.option(
-        "--method", type=click.Choice(["gridet", "bc2021"]), help="The station model, apart from the preset."
+        "--preset", type=click.Choice(["default", "paper"]), help="'paper' runs the method as published."
     ),
-    click.option("--w", type=float, help="The parameter of Fu's curve."),
+    click.option(
+        "--method", type=click.Choice(["gridet", "bc2021"]), help="The ET model, in place of the preset's."
+    ),
+    click.option("--w", type=float, help="The shape of Fu's Budyko curve: higher gives more ET."),
     click.option(
         "--beta-period",
         type=click.Choice(["yearly", "running", "long-term"]),
@@ -30,7 +32,7 @@ land_options = combine(
     click.option(
         "--landcover-classes",
         metavar="TEXT",
-        help='igbp, worldcover, cci, or IGBP codes such as "1=CRO,2=WAT". Default: told by its values.',
+        help='igbp, worldcover, cci, or IGBP codes such as "1=CRO,2=WAT". Default: detected.',
     ),
     click.option(
         "--irrigated", type=PATH, help="Irrigated land: polygons, or a share from 0 to 1. Default: inferred."

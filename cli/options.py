@@ -64,7 +64,7 @@ figures_option = click.option(
     default="png",
     show_default=True,
     callback=lambda context, option, kind: None if kind == "none" else kind,
-    help="The format of the figures, which have 300 dpi and a journal's widths.",
+    help="The format of the figures, which have 300 dpi and fit a journal's columns.",
 )
 
 

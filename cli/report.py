@@ -26,7 +26,7 @@ def command(
 
     Those are the results of balance, trend, attribute, explain, scenario, compare, validate, forecast and
     drought. One that was made before the run's maps is left out. --all runs each but scenario and compare,
-    which need to be told more.
+    which need further input.
     """
     from gridet.mapping import Run
     from gridet.parallel import execution

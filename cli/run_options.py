@@ -18,9 +18,17 @@ _RASTER_OPTIONS: dict[str, dict[str, type]] = {
 config_option = click.option("--config", type=EXISTING, help="A TOML file of settings. Flags override it.")
 weather_grid_options = combine(
     click.option(
-        "--weather-variable", metavar="QUANTITY=NAME", multiple=True, help="Name a variable of --weather."
+        "--weather-variable",
+        metavar="QUANTITY=NAME",
+        multiple=True,
+        help="A variable of --weather with another name, as in precip=RR.",
     ),
-    click.option("--weather-unit", metavar="QUANTITY=UNIT", multiple=True, help="State a unit of --weather."),
+    click.option(
+        "--weather-unit",
+        metavar="QUANTITY=UNIT",
+        multiple=True,
+        help="A unit in --weather, as in precip=mm/day.",
+    ),
 )
 run_options = combine(
     click.option(
@@ -44,7 +52,7 @@ run_options = combine(
     click.option("--dem", type=PATH, help="Raster of heights in metres."),
     click.option("--ndvi", type=PATH, multiple=True, help="NDVI: a file, folder or glob. Repeatable."),
     click.option("--rain", type=PATH, multiple=True, help="Gridded rain, in place of interpolated rain."),
-    click.option("--rain-normals", type=EXISTING, help="Mean rain, as 12 months or a year, for its pattern."),
+    click.option("--rain-normals", type=EXISTING, help="A map of mean rain, which gives rain its pattern."),
     land_options,
     click.option(
         "--mask", type=EXISTING, help="Open water to leave out: polygons, or a raster where it is 1."
@@ -56,9 +64,7 @@ run_options = combine(
     table_options,
     weather_grid_options,
     *(
-        click.option(
-            f"--{raster}-{key}", type=kind, help=f"State the {key} of --{raster}, over the file's own."
-        )
+        click.option(f"--{raster}-{key}", type=kind, help=f"Replaces the file's own {key} for --{raster}.")
         for raster, keys in _RASTER_OPTIONS.items()
         for key, kind in keys.items()
     ),

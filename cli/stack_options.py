@@ -8,7 +8,7 @@ from gridet_cli.options import EXISTING, Decorator, combine
 
 _TAGS: dict[str, tuple[type, str]] = {
     "variable": (str, "The variable of {}. Default: ET, or the only one."),
-    "unit": (str, "The unit of {}, such as mm/day, over the file's own."),
+    "unit": (str, "The unit of {}, such as mm/day, if its own is absent or wrong."),
     "scale": (float, "What the stored values of {} are multiplied by."),
     "fill": (float, "The stored value of {} that means no data."),
     "crs": (str, "The coordinate system of {}, such as EPSG:4326."),
@@ -62,7 +62,7 @@ zone_options = combine(
         "--zones", type=EXISTING, help="Polygons, or a raster of classes. Default: the whole region."
     ),
     click.option("--name-field", metavar="FIELD", help="The attribute that names each zone."),
-    click.option("--select", metavar="FIELD=VALUE", help="Only these polygons, or this layer=NAME."),
+    click.option("--select", metavar="FIELD=VALUE", help="Only these polygons. layer=NAME picks a layer."),
 )
 
 
@@ -70,5 +70,5 @@ ten_day_option = click.option(
     "--ten-day",
     "--dekads",
     is_flag=True,
-    help="Three rows a month, from the 1st, 11th and 21st. It needs days.",
+    help="Three rows a month, from the 1st, 11th and 21st. It needs daily maps.",
 )

@@ -21,7 +21,12 @@ if TYPE_CHECKING:
 @click.option(
     "--from", "from_month", metavar="MONTH", help="Take in changed inputs from this month on, as in 2024-03."
 )
-@click.option("--accept", metavar="[STATION:]VARIABLE", multiple=True, help="An odd record that is real.")
+@click.option(
+    "--accept",
+    metavar="[STATION:]VARIABLE",
+    multiple=True,
+    help="Take an odd record as real, as in 1428:precip.",
+)
 @click.option("--out", type=PATH, help="Write the updated run here, and leave RUN as it is.")
 @workers_option
 def command(run: Path, **options: Any) -> None:

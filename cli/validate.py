@@ -12,7 +12,13 @@ from gridet_cli.table_options import table_options, table_values
 @click.command("validate", short_help="Score a run with whole stations held out.")
 @click.argument("run", type=EXISTING)
 @out_option("validate")
-@click.option("--folds", type=click.IntRange(2), default=10, show_default=True, help="Groups of stations.")
+@click.option(
+    "--folds",
+    type=click.IntRange(2),
+    default=10,
+    show_default=True,
+    help="How many groups of stations are left out in turn.",
+)
 @click.option("--curves", is_flag=True, help="Also score the forest against each hyperparameter.")
 @click.option(
     "--runoff", type=EXISTING, help="A table of date or year, with runoff (mm) or discharge (m3/s)."
@@ -22,7 +28,7 @@ from gridet_cli.table_options import table_options, table_values
 @workers_option
 @table_options
 def command(run: Path, out: Path | None, figures: str | None, workers: int | None, **options: Any) -> None:
-    """Score RUN where it has no station, beside the paper's random split and two forest-free baselines.
+    """Score RUN at stations that are left out of it in turn, beside two simpler ways to make a map.
 
     The table options describe the --runoff file.
     """
