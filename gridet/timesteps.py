@@ -9,6 +9,7 @@ Step = Literal["day", "month", "year"]
 
 _UNITS = {"day": "D", "month": "M", "year": "Y"}
 _FREQUENCIES = {"day": "D", "month": "MS", "year": "YS"}
+MAX_MONTHS = 2400  # the longest record that a run takes
 FEW_DATES = 3
 LEAST_GAP, FORESEEN = np.timedelta64(5 * 365, "D"), np.timedelta64(365, "D")
 

@@ -16,7 +16,7 @@ Check = Callable[[xr.DataArray, Grid, Panel, Config], None]
 
 # Degrees around a station in which the DEM may show its height, since a coarse one smooths valleys away.
 AROUND = 0.1
-# A gauge may be this far from the cell that it is compared with, unless fewer than three then are.
+# A cell's gridded rain stands for a gauge up to this far away. The nearest gauges count in any case.
 GAUGE_KM = 50
 # Grids are this much wetter or drier than gauges only by mistake: over the record, and in any one year.
 RAIN_FACTOR, YEARLY_RAIN_FACTOR = 2.5, 4.0

@@ -8,8 +8,8 @@ import pandas as pd
 
 from gridet.errors import InputError
 from gridet.physics.years import YEAR, Years, within
+from gridet.timesteps import MAX_MONTHS
 
-MAX_MONTHS = 2400
 # With fewer years than this, the summary says that the climate is poorly known.
 SHORT_BASELINE = 10
 

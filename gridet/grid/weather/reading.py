@@ -26,8 +26,8 @@ from gridet.grid.weather.names import MONTHLY_RECORDS, identify, wind_height
 from gridet.grid.weather.series import QuantitySeries, unit_change
 from gridet.grid.weather.settings import WeatherGridSettings
 from gridet.physics import fao56
+from gridet.timesteps import MAX_MONTHS
 
-MAX_MONTHS = 2400
 # Each group says one thing. Only the first that the files have is read.
 _ALTERNATIVES = (
     ("vapour_pressure", "dewpoint", "specific_humidity", "rh"),

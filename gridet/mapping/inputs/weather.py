@@ -10,7 +10,7 @@ import xarray as xr
 from gridet.config import Config
 from gridet.errors import InputError
 from gridet.grid import Grid, sample_rain_normals
-from gridet.mapping.agreement import at_cells
+from gridet.mapping.agreement import GAUGE_KM, at_cells
 from gridet.mapping.inputs.stations import read_near, reporting_period
 from gridet.mapping.inputs.weather_grid import (
     complete,
@@ -36,7 +36,6 @@ MOST_POINTS = 64
 FROM_GRID = ("precip", "tmean", "tmax", "tmin", "rh", "vapour_pressure", "wind", "pressure", "radiation")
 # A month counts as measured if at most this share of it was not: three days.
 MOST_UNMEASURED = 0.11
-GAUGE_KM = 50
 
 
 @dataclass(frozen=True)
