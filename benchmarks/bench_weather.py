@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from harness import SPAIN, Row, command, flags, printed, seconds
+from scipy.ndimage import gaussian_filter
 
 from gridet.grid import read_weather
 
@@ -27,32 +28,36 @@ print(time.perf_counter() - start)
 
 
 def download(folder: Path, times: pd.DatetimeIndex, hourly: bool) -> Path:
-    """A file a month of hours, or one file of monthly means, at 0.1 degree."""
+    """A file a month of hours, or one file of monthly means, at 0.1 degree.
+
+    They are stored as the Climate Data Store's are: values of 16 bits in float32, shuffled and deflated.
+    """
     folder.mkdir()
-    random, axes = np.random.default_rng(0), ("valid_time", "latitude", "longitude")
+    axes = ("valid_time", "latitude", "longitude")
     lat, lon = np.arange(44.5, 35, -0.1), np.arange(-10, 4.5, 0.1)
+    noise = gaussian_filter(np.random.default_rng(0).standard_normal((744, len(lat), len(lon)), "f4"), 3)
+    noise /= noise.std()
+    sea = np.where(noise[0] < -0.6, np.float32(np.nan), 1)
     for name, stamps in times.groupby(times.strftime("%Y%m") if hourly else 0 * times.year).items():
         stamps = pd.DatetimeIndex(stamps)
-        summer = -np.cos(2 * np.pi * (stamps.month.to_numpy() - 1) / 12)
-        of_day = ((stamps.hour.to_numpy() - 1) % 24 + 1) / 24 if hourly else 1
+        summer = -np.cos(2 * np.pi * (stamps.month.to_numpy("f4")[:, None, None] - 1) / 12)
+        of_day = ((stamps.hour.to_numpy("f4")[:, None, None] - 1) % 24 + 1) / 24 if hourly else 1
+        each = noise[: len(stamps)] * sea
+        daily = each[np.maximum(np.arange(len(each)) - 1, 0) // 24 * 24] if hourly else each
         variables = {
-            "t2m": (287 + 9 * summer, "K"),
-            "d2m": (279 + 4 * summer, "K"),
-            "sp": (94_000 + 0 * summer, "Pa"),
-            "u10": (2 + 0 * summer, "m s**-1"),
-            "v10": (1 + 0 * summer, "m s**-1"),
-            "tp": ((1.6 - summer) * 1e-3 * of_day, "m"),
-            "ssrd": ((16 + 10 * summer) * 1e6 * of_day, "J m**-2"),
+            "t2m": (287 + 9 * summer + 2 * each, "K"),
+            "d2m": (279 + 4 * summer + each, "K"),
+            "sp": (94_000 + 500 * each, "Pa"),
+            "u10": (2 + each, "m s**-1"),
+            "v10": (1 - each, "m s**-1"),
+            "tp": ((1.6 - summer + daily).clip(0) * 1e-3 * of_day, "m"),
+            "ssrd": ((16 + 10 * summer + daily) * 1e6 * of_day, "J m**-2"),
         }
-        pattern, kind = random.normal(1, 0.002, (len(lat), len(lon))), "accum" if hourly else "avgad"
-        layers = {
-            key: (
-                axes,
-                np.multiply.outer(series, pattern).astype("f4"),
-                {"units": unit, "GRIB_stepType": kind},
-            )
-            for key, (series, unit) in variables.items()
-        }
+        layers, stored = {}, {"zlib": True, "complevel": 1}
+        for key, (values, unit) in variables.items():
+            step = 2 ** np.ceil(np.log2((np.nanmax(values) - np.nanmin(values)) / 2**16))
+            attrs = {"units": unit, "GRIB_stepType": "accum" if hourly else "avgad"}
+            layers[key] = xr.Variable(axes, np.rint(values / step) * step, attrs, stored)
         xr.Dataset(layers, dict(zip(axes, (stamps, lat, lon), strict=True))).to_netcdf(folder / f"{name}.nc")
     return folder
 

@@ -12,6 +12,7 @@ import gridet
 from gridet import InputError
 from gridet.analysis import compare
 from gridet.grid import WeatherGridSettings, read_weather
+from gridet.grid.weather import steps, window
 from gridet.mapping import Run, check_inputs
 from gridet.validation import validate
 
@@ -116,6 +117,33 @@ def test_every_product_gives_the_same_weather(product, tmp_path):
         assert means["tmax"] - means["tmin"] == approx(10, abs=0.01)
 
 
+def noisy_world():
+    """ERA5-Land's hours round the globe from Greenwich, with a sea and a missing day."""
+    random = np.random.default_rng(0)
+    land = xr.merge(PRODUCTS["ERA5-Land, hours"]()).drop_isel(valid_time=range(100, 124))
+    world = land.assign_coords(longitude=np.arange(11) * 360 / 11)
+    pattern = world["sp"][0].copy(data=random.normal(1, 0.01, world["sp"].shape[1:]).astype("f4"))
+    pattern[2, 1] = np.nan
+    return world.map(lambda layer: layer.copy(data=layer.values * pattern.values))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_compressed_files_read_in_pieces_give_what_their_values_give(order, tmp_path, monkeypatch):
+    world, across_the_seam = noisy_world().isel(valid_time=slice(None, None, order)), (-40, 38, 40, 42)
+    expected = read_weather(world, across_the_seam, daily=True)
+    stored = {"zlib": True, "complevel": 1, "chunksizes": (100, 4, 3)}
+    for number, hours in enumerate((slice(500), slice(500, None))):
+        part = world.isel(valid_time=hours)
+        part.to_netcdf(tmp_path / f"{number}.nc", encoding=dict.fromkeys(world, stored))
+    for module, name in ((steps, "JOB_VALUES"), (steps, "BLOCK_VALUES"), (window, "BLOCK_VALUES")):
+        monkeypatch.setattr(module, name, 5000)
+    maps = read_weather(tmp_path, across_the_seam, daily=True)
+    assert np.isnan(expected.means["tmax"][-1]).sum() == 1 and np.nanstd(expected.means["precip"][-1]) > 0.3
+    for name, values in expected.means.items():
+        np.testing.assert_allclose(maps.means[name], values, rtol=1e-5)
+        np.testing.assert_array_equal(maps.daily.means[name], expected.daily.means[name])
+
+
 def test_the_data_stores_zip_and_its_real_monthly_file_are_read(shared, tmp_path):
     (tmp_path / "parts").mkdir()
     packed = shutil.make_archive(
@@ -183,8 +211,8 @@ def test_the_sample_on_gldas_weather_follows_gldas_et_with_no_blocks(alone, glda
     scores = compare(maps["et"], gldas=gldas).scores
     assert scores["r_anomaly"].min() > 0.73
     rain = alone.features(names=("radiation",))["radiation"].mean("time").values
-    steps = np.abs(np.diff(rain, axis=1))
-    assert np.nanmax(steps) < 6 * np.nanmean(steps)  # blocks of 7 cells would give all of it to one step
+    jumps = np.abs(np.diff(rain, axis=1))
+    assert np.nanmax(jumps) < 6 * np.nanmean(jumps)  # blocks of 7 cells would give all of it to one step
 
 
 def test_later_commands_need_no_stations(cli, alone, gldas, tmp_path):

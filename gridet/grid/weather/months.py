@@ -1,44 +1,43 @@
-"""Monthly means of a quantity, gathered a few days at a time so that hourly files never fill the memory."""
+"""Monthly means, gathered from days or months as they are read."""
 
-from typing import Any
+from collections.abc import Iterable
+from threading import Lock
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from gridet.disk import batches, spilling_zeros
-from gridet.errors import InputError
-from gridet.grid.rasters.opening import describe
 from gridet.grid.weather.days import ARRAYS, DailyMaps
-from gridet.grid.weather.series import QuantitySeries, Reader
-from gridet.physics import fao56
-from gridet.variables import VARIABLES
+from gridet.grid.weather.series import QuantitySeries
 
 # A month needs this share of its days, and a day this share of its steps.
 LEAST_DAYS, LEAST_STEPS = 0.9, 0.7
-# What gusts and turning add to a mean wind vector at 10 m, in m/s: within a day, and within a month.
-UNSEEN_WIND = {"day": 1.3, "month": 2.5}
-# The range of any one step. Hours can outdo a day's limits.
-_POSSIBLE = {
-    "precip": (-0.1, 10_000),
-    "radiation": (-0.5, 130),
-    "specific_humidity": (0, 0.05),
-    "rh": (0, 110),
-    "cloud": (0, 101),
-    "wind_east": (-100, 100),
-    "wind_north": (-100, 100),
-}
-MOST_IMPOSSIBLE = 0.6
+
+
+class Means(NamedTuple):
+    """(period, y, x) `values` of whole days or months, in order."""
+
+    name: str
+    periods: np.ndarray
+    values: np.ndarray
 
 
 class MonthlyMeans:
-    """Makes (month, y, x) arrays, under the names that `add` was given. `days` gets the days themselves."""
+    """Makes (month, y, x) arrays, under the names of the `Means`. `days` gets the days themselves."""
 
     def __init__(self, months: pd.DatetimeIndex, shape: tuple[int, int], days: DailyMaps | None) -> None:
         self._months, self._shape, self._days = months, shape, days
         self._sums: dict[str, tuple[Any, Any]] = {}
+        self._lock = Lock()
 
-    def add(self, name: str, periods: np.ndarray, values: np.ndarray) -> None:
-        """`values` are the means of whole days or months, in order."""
+    def add_all(self, job: Iterable[Means]) -> None:
+        """Several threads may call this at once."""
+        for means in job:
+            with self._lock:
+                self._add(*means)
+
+    def _add(self, name: str, periods: np.ndarray, values: np.ndarray) -> None:
         if self._days is not None and periods.dtype == "datetime64[D]":
             self._days.add(name, periods, values)
         if name not in self._sums:
@@ -58,44 +57,7 @@ class MonthlyMeans:
         for sums, shares in self._sums.values():
             for part in batches(len(self._months), int(np.prod(self._shape))):
                 sums[part] = sums[part] / np.where(shares[part] >= least_days, shares[part], np.nan)
-        return {name: sums for name, (sums, _) in self._sums.items()}
-
-
-def monthly_means(
-    series: QuantitySeries,
-    north: QuantitySeries | None,
-    reader: Reader,
-    months: pd.DatetimeIndex,
-    shape: tuple[int, int],
-    days: DailyMaps | None = None,
-    least_days: float = LEAST_DAYS,
-) -> dict[str, Any]:
-    """(month, y, x) means by name. Hours of temperature also give `tmax` and `tmin`.
-
-    A dew point gives `vapour_pressure`, and the wind's components, of which `north` is the second, `wind`.
-    """
-    if north is not None and not np.array_equal(series.times, north.times):
-        raise InputError(
-            f"{describe(north.sources)}: the wind's two components have other dates. Give both whole."
-        )
-    means, name = MonthlyMeans(months, shape, days), series.quantity
-    for steps in series.in_batches(int(np.prod(shape))):
-        values, known_as = _possible(series, steps, reader), name
-        if north is not None:
-            unseen = UNSEEN_WIND["month" if series.monthly else "day"] * (series.step_days > 0.9)
-            values, known_as = np.sqrt(values**2 + _possible(north, steps, reader) ** 2 + unseen**2), "wind"
-        elif name == "dewpoint":
-            values, known_as = fao56.saturation_pressure(values), "vapour_pressure"
-        periods, starts, counts = np.unique(series.periods[steps], return_index=True, return_counts=True)
-        if series.step_days > 0.9:
-            means.add(known_as, periods, values[starts])
-            continue
-        whole = counts * series.step_days >= LEAST_STEPS
-        hours = np.split(values, starts[1:])
-        reductions = {known_as: np.mean} | ({"tmax": np.max, "tmin": np.min} if name == "tmean" else {})
-        for key, reduction in reductions.items():
-            means.add(key, periods[whole], np.stack([reduction(day, axis=0) for day in hours])[whole])
-    return means.finished(least_days)
+        return {name: sums for name, (sums, _) in sorted(self._sums.items())}
 
 
 def whole_days(series: QuantitySeries) -> pd.DatetimeIndex:
@@ -105,21 +67,3 @@ def whole_days(series: QuantitySeries) -> pd.DatetimeIndex:
         return pd.DatetimeIndex(periods[counts * series.step_days >= LEAST_STEPS])
     days = np.arange(periods[0], periods[-1] + 1, dtype="datetime64[D]")
     return pd.DatetimeIndex(days[np.isin(days.astype(periods.dtype), periods)])
-
-
-def _possible(series: QuantitySeries, steps: slice, reader: Reader) -> np.ndarray:
-    """The steps as rates, without fill codes."""
-    name, values = series.quantity, series.read(steps, reader)
-    if series.is_amount:
-        values = series.daily_rates(steps, np.where(values < -0.1, np.nan, values))
-    low, high = _POSSIBLE.get(name) or (VARIABLES[name].low, VARIABLES[name].high)
-    if np.fmin.reduce(values, None) < low or np.fmax.reduce(values, None) > high:
-        impossible = (values < low) | (values > high)
-        if impossible.sum() > MOST_IMPOSSIBLE * (~np.isnan(values)).sum() and np.ptp(values[impossible]):
-            source = series.sources[0]
-            raise InputError(
-                f"{source.name}: '{source.variable}' cannot be {name} in {source.attrs.get('units')}. "
-                f"State its true unit with --weather-unit {name}=UNIT, or name another variable."
-            )
-        values[impossible] = np.nan
-    return np.maximum(values, 0, out=values) if -1 < low < 0 else values

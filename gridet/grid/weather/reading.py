@@ -2,8 +2,8 @@
 
 import shutil
 import tempfile
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,6 @@ import xarray as xr
 
 from gridet.disk import batches
 from gridet.errors import InputError
-from gridet.grid.bilinear import Bilinear
 from gridet.grid.geometry import Geometry
 from gridet.grid.rasters.files import unreadable
 from gridet.grid.rasters.opening import Rasters, describe, open_variables
@@ -21,11 +20,15 @@ from gridet.grid.rasters.source import Source
 from gridet.grid.rasters.view import Bounds, View
 from gridet.grid.settings import RasterSettings
 from gridet.grid.weather.days import DailyMaps
-from gridet.grid.weather.months import LEAST_DAYS, monthly_means, whole_days
+from gridet.grid.weather.months import LEAST_DAYS, MonthlyMeans, whole_days
 from gridet.grid.weather.names import MONTHLY_RECORDS, identify, wind_height
 from gridet.grid.weather.series import QuantitySeries, unit_change
 from gridet.grid.weather.settings import WeatherGridSettings
+from gridet.grid.weather.steps import daily_jobs
+from gridet.grid.weather.window import Window
+from gridet.parallel import thread_map
 from gridet.physics import fao56
+from gridet.progress import track
 from gridet.timesteps import MAX_MONTHS
 
 # Each group says one thing. Only the first that the files have is read.
@@ -74,23 +77,20 @@ def read_weather(
         static = found.pop("elevation", None)
         series = _needed({name: QuantitySeries.of(name, sources) for name, sources in found.items()}, rasters)
         temperature = series.get("tmean") or series["tmax"]
-        window = _Window(temperature.sources[0], within)
-        months, north = _shared_months(series), series.pop("wind_north", None)
-        means: dict[str, Any] = {}
-        least = LEAST_DAYS if whole_months else 0.01
+        geometry = View.of(temperature.sources[0].geometry, within, temperature.sources[0].name).geometry
+        months, window = _shared_months(series), partial(Window, geometry, within)
         kept = DailyMaps.over(months) if daily else None
-        for name, one in series.items():
-            pair = north if name == "wind_east" else None
-            own = kept and DailyMaps(kept.days)
-            # Extremes that the files give outrank those of their hours.
-            means = monthly_means(one, pair, window.read, months, window.geometry.shape, own, least) | means
-            kept = kept and own and DailyMaps(kept.days, own.means | kept.means)
+        gathered, pixels = MonthlyMeans(months, geometry.shape, kept), int(np.prod(geometry.shape))
+        jobs = [job for name in series for job in daily_jobs(name, series, pixels, window)]
+        for _ in track(thread_map(gathered.add_all, jobs), "Reading the weather", len(jobs)):
+            pass
+        means = gathered.finished(LEAST_DAYS if whole_months else 0.01)
         heights = None
         if static is not None:
-            heights = window.read(static[0], [0])[0] * unit_change("elevation", static[0]).scale
+            heights = window()(static[0], [0])[0] * unit_change("elevation", static[0]).scale
     days = months.days_in_month.to_numpy(np.float32)[:, None, None]
     wind = series.get("wind") or series.get("wind_east")
-    for part in batches(len(months), int(np.prod(window.geometry.shape))):
+    for part in batches(len(months), pixels):
         if "precip" in means:
             means["precip"][part] *= days[part]
         if wind is not None:
@@ -98,28 +98,8 @@ def read_weather(
                 means["wind"][part], wind_height(wind.sources[0].variable, settings)
             )
     return WeatherMaps(
-        describe(temperature.sources), window.geometry, months, means, heights, whole_days(temperature), kept
+        describe(temperature.sources), geometry, months, means, heights, whole_days(temperature), kept
     )
-
-
-class _Window:
-    """The part of one source's grid that the region needs. Sources on other grids are interpolated to it."""
-
-    def __init__(self, source: Source, within: Bounds) -> None:
-        self._within, self._views = within, dict[Any, tuple[View, Bilinear | None]]()
-        self.geometry = View.of(source.geometry, within, source.name).geometry
-
-    def read(self, source: Source, layers: Sequence[int]) -> np.ndarray:
-        if source.geometry.key not in self._views:
-            view = View.of(source.geometry, self._within, source.name)
-            lon, lat = (axis.ravel() for axis in self.geometry.lon_lat())
-            same = view.geometry.matches(self.geometry)
-            self._views[source.geometry.key] = view, None if same else Bilinear.to(view.geometry, lon, lat)
-        view, bilinear = self._views[source.geometry.key]
-        values = view.read(source, layers, *map(np.arange, view.geometry.shape))
-        if bilinear is None:
-            return values
-        return bilinear(bilinear.window(values)).reshape(len(layers), *self.geometry.shape)
 
 
 def _unzipped(rasters: Rasters, folder: Path) -> Rasters:
@@ -158,7 +138,7 @@ def _sources_by_quantity(rasters: Rasters, settings: WeatherGridSettings) -> dic
 
 
 def _needed(series: dict[str, QuantitySeries], rasters: Rasters) -> dict[str, QuantitySeries]:
-    """The quantities to read, with the extremes of temperature before its mean."""
+    """The quantities to read."""
     if "wind_north" not in series or "wind_east" not in series:
         series = {name: one for name, one in series.items() if name not in ("wind_east", "wind_north")}
     for group in _ALTERNATIVES:

@@ -1,15 +1,16 @@
 """One quantity through time, from however many files, in gridet's units and on one window."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from gridet.disk import batches
+from gridet.compiled import kernel
 from gridet.errors import InputError
 from gridet.grid.rasters.opening import describe
 from gridet.grid.rasters.source import Source
@@ -80,27 +81,36 @@ class QuantitySeries:
         stamps = self.times - np.timedelta64(int(self.is_amount and self.step_days < 0.9), "s")
         return stamps.astype("datetime64[M]" if self.monthly else "datetime64[D]")
 
-    def in_batches(self, pixels: int) -> Iterator[slice]:
-        """Runs of steps that fit in memory, each of whole days."""
-        starts = np.r_[np.unique(self.periods, return_index=True)[1], len(self.times)]
-        for part in batches(len(starts) - 1, pixels * max(round(1 / self.step_days), 1)):
-            yield slice(starts[part.start], starts[part.stop])
+    @cached_property
+    def conversions(self) -> list[Conversion]:
+        """From each source's unit."""
+        return [unit_change(self.quantity, source, self.is_amount) for source in self.sources]
+
+    def runs(self, steps: slice, unit: str, most: float) -> list[slice]:
+        """`steps` in runs of whole days ("D") or months ("M"), of about `most` steps each."""
+        _, starts = np.unique(self.periods[steps].astype(f"datetime64[{unit}]"), return_index=True)
+        firsts = steps.start + starts[np.unique(starts // most, return_index=True)[1]]
+        return [slice(*ends) for ends in pairwise([*firsts, steps.stop])]
 
     def read(self, steps: slice, reader: Reader) -> np.ndarray:
         """(step, y, x). Rain is in mm and radiation in MJ m-2, a day or, if `is_amount`, as stored."""
         owners, layers = self.owners[steps], self.layers[steps]
         parts = []
         for run in np.split(np.arange(len(owners)), np.flatnonzero(np.diff(owners)) + 1):
-            source = self.sources[owners[run[0]]]
-            change = unit_change(self.quantity, source, self.is_amount)
+            source, change = self.sources[owners[run[0]]], self.conversions[owners[run[0]]]
             values = reader(source, layers[run].tolist())
-            values *= change.scale
-            values += change.offset
+            if change.scale != 1:
+                values *= change.scale
+            if change.offset:
+                values += change.offset
             parts.append(values)
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def daily_rates(self, steps: slice, values: np.ndarray) -> np.ndarray:
-        """The amounts of `steps` as rates a day, so that their mean is that of the period."""
+        """The amounts of `steps` as rates a day, so that their mean is that of the period.
+
+        Running totals give one layer a day.
+        """
         attrs, times = self.sources[0].attrs, self.times[steps]
         from_grib = "GRIB_stepType" in attrs or self.sources[0].variable in ("tp", "ssrd")
         if self.monthly:
@@ -110,15 +120,27 @@ class QuantitySeries:
         if self.step_days > 0.9:
             return values
         same_day = self.periods[steps][1:] == self.periods[steps][:-1]
-        changes = np.diff(values, axis=0)[same_day]
+        rises, falls = _rises_and_falls(values.reshape(len(values), -1), same_day)
         # What falls in an hour comes and goes. A running total only rises, but for rounding.
-        if from_grib and -changes.sum(where=changes < 0) <= 0.2 * changes.sum(where=changes > 0):
+        if from_grib and falls <= 0.2 * rises:
             # ERA5-Land adds up from midnight, so a day's last step holds its total.
-            last = np.r_[np.flatnonzero(~same_day), len(values) - 1][np.r_[0, np.cumsum(~same_day)]]
-            whole = (times[last] - self.periods[steps]) / HOUR >= 23
+            last = np.flatnonzero(np.r_[~same_day, True])
+            whole = (times[last] - self.periods[steps][last]) / HOUR >= 23
             return np.where(whole[:, None, None], values[last], np.nan)
         # ERA5's amounts are each of one hour, whichever hours were downloaded.
         return values * np.float32(24 if from_grib else 1 / self.step_days)
+
+
+@kernel(fastmath={"reassoc"})
+def _rises_and_falls(values: np.ndarray, counted: np.ndarray) -> tuple[float, float]:
+    """How far (step, pixel) `values` go up and down in all, from each `counted` step to the next."""
+    rises = falls = 0.0
+    for step in np.flatnonzero(counted):
+        for pixel in range(values.shape[1]):
+            change = values[step + 1, pixel] - values[step, pixel]
+            rises += change if change > 0 else 0
+            falls -= change if change < 0 else 0
+    return rises, falls
 
 
 def unit_change(quantity: str, source: Source, is_amount: bool = False) -> Conversion:
