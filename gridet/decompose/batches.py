@@ -9,7 +9,7 @@ from gridet.errors import InputError
 from gridet.parallel import thread_map
 
 SHORTEST = 4
-# Values in one thread's task, for a method as quick as EMD. Its components then stay in the cache.
+# The values in one thread's task, for a method as quick as EMD. So few keep its components in the cache.
 TASK_VALUES = 32_768
 
 

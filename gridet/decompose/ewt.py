@@ -30,7 +30,10 @@ def ewt(batch: np.ndarray, modes: np.ndarray, settings: DecomposeSettings) -> No
 
 
 def _boundaries(spectrum: np.ndarray, count: int) -> np.ndarray:
-    """Bins halfway below each of the `count` highest peaks, falling; zero where peaks run out."""
+    """The bands' boundaries, from the highest frequency down: halfway between the `count` highest peaks.
+
+    They are zero once there are no more peaks.
+    """
     inner = spectrum[:, 1:-1]
     floor = np.maximum(spectrum[:, :-2], LEAST_PEAK * spectrum.max(axis=1, keepdims=True))
     heights = np.zeros((len(spectrum), spectrum.shape[1] + count))

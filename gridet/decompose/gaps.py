@@ -12,7 +12,7 @@ YEAR = np.timedelta64(31_556_952, "s")
 
 
 def positions(dates: np.ndarray) -> np.ndarray:
-    """For rising dates, counted from the first in the longest step that fits all: months, days or less.
+    """Each of the rising `dates` as a count of steps from the first, in the longest step that fits all.
 
     >>> positions(np.array(["2001-01-01", "2001-02-01", "2001-05-01"], "datetime64[s]"))
     array([0, 1, 4])

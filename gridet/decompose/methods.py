@@ -21,10 +21,10 @@ Split = Callable[[np.ndarray, np.ndarray, DecomposeSettings], None]
 
 @dataclass(frozen=True)
 class Method:
-    """`components` is the default number for a length, and `cost` a rough multiple of EMD's time.
+    """One decomposition. `components` gives its default count for a length, and `cost` its time over EMD's.
 
     A `dyadic` method halves the series for each component, so its result depends on where the series starts.
-    Its ends are continued far for that reason, and it writes only the middle, to modes that are not zeroed.
+    Its ends are therefore continued far. It writes only the middle part, and needs no zeroed modes.
     """
 
     split: Split

@@ -1,4 +1,9 @@
-"""EMD, EEMD and CEEMDAN by PyEMD, with its own defaults for every option that is not given."""
+"""EMD, EEMD and CEEMDAN by PyEMD, with its own defaults for every option that is not given.
+
+`sifts`, `trials` and `noise` become PyEMD's `FIXE`, `trials`, and `noise_width` or `epsilon`. Set
+`components` high enough for all its modes. By default PyEMD stops sifting at thresholds, which gives other
+slow modes than gridet's fixed number of sifts.
+"""
 
 from typing import Any
 

@@ -7,7 +7,9 @@ from gridet.decompose.envelopes import ROUNDING, find_extrema, mirror_ends, spli
 
 
 def add_modes(batch: np.ndarray, modes: np.ndarray, count: int, sifts: int, midpoints: bool = False) -> None:
-    """Add each series' first `count` modes to (series, mode, time). One row of `modes` takes them all.
+    """Add each series' first `count` modes to `modes` (series, mode, time).
+
+    If `modes` has only one series, all are added to that one.
 
     The splines pass through the maxima and the minima, or with `midpoints` through the odd and the even
     points halfway between neighbouring extrema.

@@ -119,7 +119,7 @@ def _read_series(
     try:
         readings = read_stations(source, settings, keep=[*wanted, "*"], need_place=False)
     except InputError as error:
-        # Where a date column was found, the first message is the one that names the fault.
+        # If a date column was found, the first error names the real fault, so a second one is dropped.
         years = None
         with nullcontext() if isinstance(error, NoTableError) else suppress(InputError):
             years = read_years(source, variable, settings)

@@ -69,7 +69,7 @@ def read_years(source: Source, variable: str | None, settings: TableSettings) ->
 
 
 def _without_slips(frame: pd.DataFrame, variable: str) -> pd.DataFrame:
-    """Less stray years, codes for a missing value and impossible values, which `attrs["notes"]` names."""
+    """`frame` without stray years, missing-value codes and impossible values. `attrs["notes"]` names them."""
     stray = stray_rows(frame.astype({"station": "category"}))
     values = frame[variable].to_numpy(copy=True)
     remove_codes(values, "", Conversion(), monthly=True)

@@ -119,7 +119,7 @@ def _forecast(
 
 
 def _from_the_end(problem: Problem, name: ModelName, settings: ForecastSettings) -> list[pd.DataFrame]:
-    """The forecast from the last step, the model's weights, and what its search chose."""
+    """Tables of the forecast beyond the record, the model's weights, and the settings that a search chose."""
     model, _ = fit_model(problem, name, settings)
     prediction = model.predict(problem, range(problem.cut - 1, problem.cut))
     columns = {name: part[0, 0] for name, part in prediction._asdict().items()}

@@ -1,4 +1,4 @@
-"""The Python twin of `gridet forecast`."""
+"""`gridet forecast` as a Python function."""
 
 import warnings
 from typing import Any
@@ -77,7 +77,8 @@ def forecast(
         variable = f"spi_{scale}"
     source = days_of(source) if daily and is_stack(source) else source
     source = as_table(source, "precip" if variable and index_scale(variable) else variable or "value")
-    # With one thread, BLAS adds in one order. The limits that scikit-learn warns of are reached by design.
+    # One BLAS thread always adds in the same order, so results repeat exactly. scikit-learn warns of limits
+    # that the learners reach on purpose.
     with threadpool_limits(1, "blas"), warnings.catch_warnings():
         warnings.filterwarnings("ignore", category=UserWarning, module="sklearn")
         if is_stack(source):

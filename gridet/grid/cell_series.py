@@ -54,7 +54,10 @@ def map_series(
 
 
 def _bands(row_chunks: Sequence[int], height: int, most_rows: int) -> Iterator[list[int]]:
-    """The row edges of the tiles in each band. No tile crosses a chunk, nor a band unless it must."""
+    """For each band of rows that is read at once, the row edges of its tiles.
+
+    No tile crosses the edge of a chunk. A band splits a chunk only if the chunk has over `most_rows` rows.
+    """
     edges = [0]
     for start, stop in pairwise(np.cumsum([0, *row_chunks]).tolist()):
         if len(edges) > 1 and stop - edges[0] > most_rows:

@@ -153,7 +153,7 @@ class Geometry:
         return np.flatnonzero(inside), rows[inside].astype(int), columns[inside].astype(int)
 
     def turns(self) -> tuple[float, ...]:
-        """What may be added to a longitude to find it in this raster."""
+        """The offsets in degrees to try on a longitude, since a raster may run from 0 to 360."""
         return (0.0, 360.0, -360.0) if self.crs.is_geographic else (0.0,)
 
     def lon_lat(self) -> tuple[np.ndarray, np.ndarray]:

@@ -8,9 +8,10 @@ from scipy.spatial import KDTree
 
 from gridet.compiled import kernel
 
-# A place closer to a station than this takes the station's value in all but name.
+# Distances are at least this, so a place on a station takes almost exactly the station's value.
 SAME_PLACE_KM = 0.001
-# Steps are taken in runs. Their sums lie at fixed distances in one array, which lets the loop be vectorised.
+# Time steps are taken this many at a time. Their sums lie at fixed offsets in one array, which lets the
+# compiler vectorise the loop.
 RUN = 96
 _WEIGHT, _WEIGHTED, _PLAIN, _EDGE, _END = range(RUN, 6 * RUN, RUN)
 
@@ -122,7 +123,8 @@ def _interpolate(
                     break
             enough &= not short
             for step in range(len(needed)):
-                # Just under the edge weight, so that stations at one distance do not all cancel.
+                # Take off slightly less than the first left-out station's weight. Otherwise stations that are
+                # all equally far would get no weight at all.
                 cut = np.float32(0.999) * sums[_EDGE + step]
                 sums[step] = (sums[_WEIGHTED + step] - cut * sums[_PLAIN + step]) / (
                     sums[_WEIGHT + step] - cut * limit

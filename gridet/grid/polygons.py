@@ -8,7 +8,7 @@ import numpy as np
 from gridet.compiled import kernel
 from gridet.grid.pixel_weights import PixelWeights
 
-# Of a pixel, or of a polygon that is smaller than one: less is rounding.
+# A share of a pixel, or of a smaller polygon, below this is a rounding error.
 SLIVER = 1e-8
 
 

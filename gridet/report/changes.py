@@ -34,7 +34,10 @@ def change_phrase(run: Run) -> str:
 
 @dataclass(frozen=True)
 class Calendar:
-    """Series by years. A year holds its count of changed months, and whether rain was among the changes."""
+    """A table of changes, with a row for each series and a column for each year.
+
+    Each entry is the count of changed months, and whether rain was among the changes.
+    """
 
     years: list[int]
     rows: dict[str, list[tuple[int, bool]]]

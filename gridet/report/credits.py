@@ -75,5 +75,5 @@ def _provenance(run: Run, folder: Path) -> dict[str, Any] | None:
 
 
 def _files(source: dict[str, Any]) -> list[str]:
-    """The first format does not say which files a source went into."""
+    """The files that a source went into. The first format of sources.json did not record them."""
     return source.get("files", FIRST_FORMAT_INPUTS * (source.get("gives") != "ET to compare with"))

@@ -14,7 +14,7 @@ from gridet.report.layers import explored_layers, layer, total_unit
 from gridet.report.overview import SEASON_NAMES, Overview
 from gridet.report.thinning import Thinned, open_map, pack
 
-# These two hold the page near a megabyte and a half.
+# These two limits keep the page near 1.5 MB.
 MOST_MEAN_CELLS = 60_000
 MOST_VALUES = 400_000
 OTHER_LAYERS = 14

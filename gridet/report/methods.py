@@ -12,7 +12,7 @@ from gridet.report.overview import Overview
 from gridet.report.wording import joined, month, variable
 
 PAPER = "doi:10.3390/rs15092234"
-# By the words that cite them. A work is listed if the paragraph holds those words.
+# Each reference under its citation. It is listed if the paragraph holds that citation.
 REFERENCES = {
     "Allen et al., 1998": "Allen, R. G., Pereira, L. S., Raes, D., & Smith, M. (1998). Crop "
     "evapotranspiration: Guidelines for computing crop water requirements. FAO Irrigation and Drainage "

@@ -69,7 +69,7 @@ class Overview:
 
     @cached_property
     def series(self) -> pd.DataFrame:
-        """What the page steps through, under the labels of the GeoTIFF's bands."""
+        """The years, or for a short record the months, that the map steps through, named as its bands are."""
         if self.yearly:
             return self.years.loc[self.whole_years.index[0] : self.whole_years.index[-1]].rename(index=str)
         return self.months.rename(index=lambda start: f"{start:%Y-%m}")

@@ -107,7 +107,10 @@ Part = Table | Figure
 
 @dataclass(frozen=True)
 class Section:
-    """`finding` opens it, and `notes` qualify that. The screen folds `more` away, and print shows it."""
+    """One analysis on the page. `finding` is its opening sentence, and `notes` qualify it.
+
+    The parts in `more` are folded away on the screen, and shown in print.
+    """
 
     finding: str
     notes: list[str]

@@ -87,7 +87,7 @@ def for_reader(note: str) -> str:
         clauses = [clause for clause in sentence.split("; ") if not ADVICE.search(clause)]
         sentences += ["; ".join(clauses).removesuffix(".") + "." * sentence.endswith(".")] * bool(clauses)
     text = " ".join(sentences).replace("degC", "°C")
-    # A count over stations is no span of time.
+    # Months added up over stations are no span of time, so call them station-months.
     return re.sub(r"(in [\d,]+) (months|days) at (all|\d)", r"\1 station-\2, at \3", text)
 
 

@@ -30,7 +30,7 @@ UNREADABLE = (Broken, ValueError, LookupError, TypeError, EOFError, RasterioErro
 
 
 class Store:
-    """One service's files. Each base address has its own folder, so a stand-in never feeds a real run."""
+    """One service's cached files. Each base address has its own folder, so a test server's stay apart."""
 
     def __init__(self, client: Client, service: Service) -> None:
         self.client, self.service = client, service
@@ -157,7 +157,7 @@ class Store:
 
     @contextmanager
     def _locked(self, name: str) -> Iterator[None]:
-        """Other runs wait, rather than download the same file."""
+        """Lock the file `name`, so that other runs wait and do not download it too."""
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             with FileLock(self.folder / f".lock-{zlib.crc32(name.encode()) % LOCKS}"):
@@ -170,7 +170,7 @@ class Store:
 
 
 def _stamp(path: Path) -> None:
-    """By gridet's own clock, which a shared disk's may not agree with."""
+    """Date the file by this machine's clock, since a shared disk's clock may differ."""
     os.utime(path, (recent.now().timestamp(),) * 2)
 
 
@@ -179,7 +179,7 @@ def _saved(path: Path) -> pd.Timestamp:
 
 
 def _is_whole(path: Path, md5: str | None) -> bool:
-    """By the published checksum, else by those that the archive holds for its members."""
+    """Whether an archive passes its published checksum, or else the checksums of its own members."""
     if not path.exists():
         return False
     if md5:

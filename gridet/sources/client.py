@@ -41,9 +41,10 @@ class _Session(requests.Session):
 
 
 class Client:
-    """One run's dealings with the services. Threads may share it.
+    """The requests of one fetch. Threads may share it.
 
-    `used` has the titles of the services that delivered, and `failures` what the run had to do without.
+    `used` has the titles of the services that delivered, and `failures` says what the fetch had to do
+    without.
     """
 
     def __init__(self, settings: FetchSettings) -> None:
@@ -66,7 +67,7 @@ class Client:
 
     @contextmanager
     def optional(self, name: str, stand_in: str, *unused: Service) -> Iterator[None]:
-        """A step that the run can do without. If it fails, that is noted, and the services are `unused`."""
+        """A step that the fetch can do without. If it fails, that is noted, and `unused` get no credit."""
         try:
             yield
         except SourceError as error:
@@ -145,7 +146,7 @@ class Client:
 
     def _may_pass(self, error: BaseException) -> bool:
         if _unreachable(error):
-            return self._online  # a machine that nothing has answered is told at once
+            return self._online  # if nothing has answered yet, the machine is offline: do not retry
         return isinstance(error, Broken | requests.RequestException)
 
     def _pace(self, service: Service) -> None:

@@ -1,13 +1,18 @@
-"""What a gauge really measured: GSOD's reports with their blanks understood, and GHCN's where better."""
+"""What a gauge really measured, from GHCN-Daily where that is better, and otherwise from GSOD.
+
+GSOD writes 0 on days without a report, and many stations report only when it rains. So neither its zeros nor
+a mean of the reported days give a true total.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-# The share of the day that a GSOD flag vouches for.
+# The share of the day that a GSOD rain report covers, by its flag.
 COVER = {"A": 0.25, "B": 0.5, "C": 0.75, "E": 0.5}
-# Blanks are dry days if the reanalysis rains on them at under this share of its rate on reported days.
+# Blanks are taken as dry days if the reanalysis's rain on them is under this share of its rain on reported
+# days.
 DRY_BLANK_RATE = 0.6
 FEWEST_REPORTS, FEWEST_SPELLS, MANY_BLANKS = 5, 10, 60
 HABIT_YEARS = 5
@@ -18,7 +23,10 @@ FEWEST_SHARED_MONTHS, MOST_SHARED_MONTHS = 24, 120
 
 @dataclass(frozen=True)
 class Gauge:
-    """By date: `rain` (NaN if unknown), its `cover` of the day and its `origin`. GSOD was put to `scale`."""
+    """One gauge's record by date: `rain` (NaN if unknown), its `cover` of the day, and its `origin`.
+
+    `scale` is the factor that brought GSOD's rain to GHCN's level.
+    """
 
     rain: pd.Series
     cover: pd.Series
@@ -69,7 +77,7 @@ def _dry_blanks(days: pd.DataFrame, reanalysis: pd.Series) -> pd.Series:
         "due_on_reports": usual * reported,
     }
     year = pd.DataFrame(columns).groupby(month // 12).sum()
-    # Where storms are few, one year's blanks can be dry by chance. A habit shows in the years around it too.
+    # Where storms are few, one year's blanks can be dry by chance. So the years around it must agree.
     drier = _drier(year) & _drier(year.rolling(HABIT_YEARS, center=True, min_periods=1).sum())
     drier &= year["blanks"] >= np.minimum(year["zeros"], MANY_BLANKS)
     never_zero = (year["zeros"] < 0.1 * year["reports"]) & (year["blanks"] >= MANY_BLANKS)
@@ -84,7 +92,10 @@ def _drier(sums: pd.DataFrame) -> pd.Series:
 
 
 def _scale(ghcn: pd.Series, gsod: pd.Series, gsod_months: np.ndarray) -> float:
-    """GHCN over GSOD in the shared months nearest to those left to GSOD, so that the change is no step."""
+    """The factor that brings GSOD's rain to GHCN's level, so that a change of source makes no step.
+
+    It comes from the months that both have, nearest in time to `gsod_months`.
+    """
     totals = pd.DataFrame({"ghcn": ghcn, "gsod": gsod}).groupby(month_of(ghcn.index)).sum()
     if len(totals) < FEWEST_SHARED_MONTHS or not len(gsod_months):
         return 1.0

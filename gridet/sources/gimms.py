@@ -131,7 +131,7 @@ def monthly_ndvi(client: Client, area: Area, box: Box, years: Years, scratch: Pa
 
 
 def quality_of(codes: np.ndarray) -> np.ndarray:
-    """What the QC band says. Its tens are of AVHRR, and its units of MODIS; 9 is "does not apply".
+    """Decode the quality band. Its tens digit is AVHRR's and its last digit MODIS's; 9 is "does not apply".
 
     >>> quality_of(np.array([109, 990, 991, 119, 994, 129, 992, 993, 65535])).tolist()
     [0, 0, 0, 1, 1, 2, 2, 3, 0]

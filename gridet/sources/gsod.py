@@ -34,7 +34,7 @@ HISTORY = Service("isd", "NOAA's station list", TERMS, way_around=WITHOUT_STATIO
 YEARS, LAST_DAY = (1929, 2025), pd.Timestamp("2025-08-31")
 LIST_BYTES, YEAR_BYTES = 2.9e6, 90e3
 SHORTEST_RECORD = 3 * 365
-# So many files in a row cannot all be absent by chance.
+# If this many files in a row are absent, the service is at fault.
 TOO_MANY_ABSENT = 10
 _MARKS = csv.ConvertOptions(
     include_columns=["PRCP_ATTRIBUTES", "FRSHTT"],
@@ -150,7 +150,7 @@ def _read_year(path: Path, station: str, year: int) -> pd.DataFrame | None:
 
 
 def _thinned(stations: pd.DataFrame, most: int) -> np.ndarray:
-    """Which to keep, of stations in order of merit, so that at most `most` remain, evenly spread."""
+    """Which `stations` to keep so that at most `most` remain, evenly spread. Earlier rows are preferred."""
     kept, apart = np.ones(len(stations), bool), 5.0
     positions = on_sphere(stations["lon"].to_numpy(), stations["lat"].to_numpy())
     while kept.sum() > most:

@@ -1,4 +1,4 @@
-"""Stations carried on past GSOD's end, at their own level: by SSOD, or else by NASA POWER."""
+"""Continue stations past the end of GSOD with SSOD, or else NASA POWER, adjusted to each station's level."""
 
 from typing import NamedTuple
 
@@ -10,12 +10,12 @@ from gridet.sources import gsod
 SHIFTED, SCALED = ["tmean", "tmax", "tmin", "dewpoint", "pressure"], ["wind", "precip"]
 FEWEST_DAYS, FEWEST_DAYS_A_MONTH = 60, 20
 LEAST_RAIN_MM, LARGEST_RATIO = 100, 2.0
-# NASA POWER does not revive a station that had closed before GSOD did.
+# NASA POWER continues only the stations that still reported in GSOD's last month.
 STILL_OPEN = gsod.LAST_DAY.replace(day=1)
 
 
 class Joined(NamedTuple):
-    """The days on the calendar that they came on, and how many after the join are of each source."""
+    """A station's continued record, and how many of its later days came from each source."""
 
     days: pd.DataFrame
     from_ssod: int

@@ -69,7 +69,7 @@ def monthly_ndvi(
 
 
 def levelled(own: xr.DataArray, record: xr.DataArray) -> xr.DataArray:
-    """`own` on the scale of `record`: the record's mean cycle, plus own departures from its own.
+    """A later sensor's NDVI, `own`, on the scale of `record`: the record's mean cycle plus its anomalies.
 
     Both cycles are each pixel's, from the months that both have. The departures are stretched by the ratio
     of the cycles' spreads, since one sensor sees less contrast than another.

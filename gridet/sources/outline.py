@@ -34,7 +34,7 @@ BUNDLED_OUTLINE = "The bundled outline stands in. It is approximate."
 
 @dataclass(frozen=True)
 class Outline:
-    """`known` is the boundary, or a likeness of it, as far as it is known without a download."""
+    """The region that was asked for. `known` is its boundary, or a rough one, if no download is needed."""
 
     title: str
     known: GeoDataFrame | None = None

@@ -12,14 +12,14 @@ from gridet.sources.power import LAT_STEP, LON_STEP, Cell, Point
 FEWEST_SERIES = 5
 MOST_POINTS = 400
 LAPSE = {"tmean": STANDARD_LAPSE, "tmax": STANDARD_LAPSE, "tmin": STANDARD_LAPSE, "dewpoint": -2.0}  # °C a km
-# The raw reanalysis weighs as much as a station at this distance.
+# The uncorrected reanalysis counts as much as a station `REACH_KM` away.
 REACH_KM, NEAREST_KM = 500.0, 20.0
 FEWEST_DAYS = 20
 LARGEST_WIND_RATIO = 2.0
 
 
 def choose_cells(area: Area, lon: np.ndarray, lat: np.ndarray, gap_km: float) -> list[Cell]:
-    """Cells that, with the stations at `lon` and `lat`, leave no cell over `gap_km` from weather."""
+    """POWER cells to add to the stations at `lon` and `lat`, so that no place is over `gap_km` from both."""
     box = area.box.padded(1)
     x, y = (
         axis.ravel()
@@ -60,7 +60,7 @@ def adjusted(
     station_departures: dict[str, pd.DataFrame],
     rain_factors: pd.DataFrame,
 ) -> pd.DataFrame:
-    """The point's days as a station there would have seen them. `rain_factors` is (date, station)."""
+    """The point's weather, corrected by the stations around it. `rain_factors` is (date, station)."""
     days = point.days.reindex(rain_factors.index)
     km = np.linalg.norm(on_sphere(sites["lon"], sites["lat"]) - on_sphere(*np.array(cell)), axis=1)
     weights = pd.Series(np.maximum(km, NEAREST_KM) ** -2, sites.index)

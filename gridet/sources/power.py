@@ -103,7 +103,7 @@ def read_point(path: Path) -> Point:
 
 
 def _whole(point: Point, asked: pd.DatetimeIndex) -> Point:
-    """Only provisional days may be lacking."""
+    """`point`, unless its reply lacks days or many values. Only provisional days may be lacking."""
     settled = int((asked < recent.first_provisional()).sum())
     if not point.days.index.equals(asked[: max(len(point.days), settled)]):
         raise Broken("the reply covers other days than were asked for")

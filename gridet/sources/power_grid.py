@@ -31,7 +31,7 @@ RADIATION_STORES = {
 QUICK_WEATHER, QUICK_RADIATION = "geosit", "flashflux"
 MARGIN_POINTS = 2
 MOST_VALUES, FILL = 5e7, -999
-# Whole chunks come, which reach well beyond a small region.
+# For estimating sizes. Chunks are downloaded whole, and reach well beyond a small region.
 CHUNK_DEGREES, BYTES_A_VALUE = 4, 2
 
 

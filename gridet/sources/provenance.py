@@ -15,7 +15,7 @@ from gridet.sources.service import Years, lacking, span_text
 from gridet.version import __version__
 
 FORMAT_VERSION = 2
-# Where the config names a file of the user's own for one of these, it stays.
+# If the config names the user's own file for one of these, a later fetch leaves it.
 OPTIONAL = ("rain_normals", "landcover")
 
 
@@ -38,7 +38,7 @@ def write_fetched_config(stage: Path, plan: Plan, years: Years, earlier: dict[st
     values |= {key: name for key, name in fetched.items() if not (key in OPTIONAL and key in values)}
     if values.get("landcover") == INPUT_FILES["landcover"]:
         values["landcover_classes"] = (
-            "worldcover"  # a valley of nothing but trees would pass for IGBP's grass
+            "worldcover"  # stated, since a map of only trees (10) would be read as IGBP's grass
         )
     values |= {"name": plan.outline.title, "years": span_text(years), "fetched": True}
     if plan.outline.region:

@@ -1,7 +1,8 @@
-"""One even record of radiation from NASA POWER's two satellite products and the years before them.
+"""One consistent record of radiation, from NASA POWER's two satellite products and the years before them.
 
-The yardstick is Ra times the root of the day's temperature range (FAO-56, equation 50), which runs
-through both breaks.
+The record starts in 1984, and changes its product in 2001. Both breaks are measured against a yardstick that
+runs through them: extraterrestrial radiation times the square root of the day's temperature range (FAO-56,
+equation 50). A change of the stations' thermometers can be mistaken for a break.
 """
 
 import numpy as np
@@ -47,7 +48,7 @@ def without_gaps(radiation: pd.DataFrame, spread: pd.DataFrame, lat: pd.Series) 
 
 
 def _yardstick(spread: pd.DataFrame, lat: pd.Series) -> tuple[pd.DataFrame, np.ndarray]:
-    """It, and the radiation above the atmosphere."""
+    """The yardstick, from the temperature range `spread`, and the extraterrestrial radiation."""
     above = fao56.extraterrestrial_radiation(lat.to_numpy(), spread.index.day_of_year.to_numpy()[:, None])
     return np.sqrt(spread.where(spread > 0)) * above, above
 
@@ -55,7 +56,7 @@ def _yardstick(spread: pd.DataFrame, lat: pd.Series) -> tuple[pd.DataFrame, np.n
 def _estimate(
     radiation: pd.DataFrame, spread: pd.DataFrame, lat: pd.Series, fitted: np.ndarray
 ) -> pd.DataFrame:
-    """The yardstick at each place's level in each calendar month of the `fitted` days."""
+    """Radiation from the yardstick, scaled for each place and calendar month to the `fitted` days."""
     month, (yardstick, above) = radiation.index.month, _yardstick(spread, lat)
     own = _ratios(radiation[fitted], yardstick[fitted], month[fitted], FEWEST_DAYS).reindex(range(1, 13))
     coefficients = own.T.fillna(own.median(axis=1)).T.fillna(own.median()).to_numpy()[month - 1]

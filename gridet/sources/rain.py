@@ -9,11 +9,13 @@ import pandas as pd
 from gridet.sources import recent
 from gridet.sources.gauges import WHOLE_MONTH, Gauge, month_of
 
-# Factors between a gauge and the reanalysis, beyond what the other gauges show.
+# A gauge is flagged or dropped if it differs from the reanalysis by these factors, after allowing for the
+# ratio that is usual among the gauges.
 FLAG_BEYOND, DROP_BEYOND, GHCN_DROP_BEYOND = 1.4, 2.0, 3.0
 # Added to both totals of a ratio, so that a little rain cannot make it extreme.
 CUSHION_MM = 40.0
-# The weight, in mm of reanalysis rain, of a station's overall ratio in that of a season or a run of years.
+# The ratio for a season or a run of years is pulled toward the station's overall ratio, which counts as this
+# many mm of reanalysis rain.
 PRIOR_MM = 150.0
 RUNNING_YEARS = 7
 LEAST_MEASURED = 0.25
@@ -22,7 +24,10 @@ MOSTLY_WHOLE_DAYS = 0.8
 
 @dataclass(frozen=True)
 class CompletedRain:
-    """`factor` turns the reanalysis into the gauge, by date. All three series are None if rain is dropped."""
+    """A gauge's rain without gaps. `factor` is the ratio of the gauge to the reanalysis, by date.
+
+    All three series are None if the gauge's rain was dropped.
+    """
 
     values: pd.Series | None
     origin: pd.Series | None
@@ -51,7 +56,7 @@ def shared_totals(gauge: Gauge, reanalysis: pd.Series) -> pd.DataFrame:
 
 
 def usual_ratio(totals: list[pd.DataFrame]) -> float:
-    """Gauge over reanalysis at the typical station: the reanalysis's own bias here."""
+    """The typical station's ratio of gauge to reanalysis, which shows the reanalysis's bias here."""
     ratios = [_ratio(whole).median() for years in totals if len(whole := _telling(years))]
     return float(np.clip(np.median(ratios), 0.5, 2)) if len(ratios) >= 3 else 1.0
 
@@ -91,7 +96,7 @@ def complete_rain(gauge: Gauge, reanalysis: pd.Series, reporting: pd.Series, usu
 
 
 def _telling(totals: pd.DataFrame) -> pd.DataFrame:
-    """The years that a level is learned from."""
+    """The years that a ratio is learned from: those of whole days that will not be revised."""
     return totals[totals["whole"]].loc[: recent.last_settled_year()]
 
 
@@ -104,7 +109,7 @@ def _apart(first: pd.Series | float, second: float) -> np.ndarray:
 
 
 def _judge(totals: pd.DataFrame, usual: float, limit: float) -> _Verdict:
-    """The station's ratio, from its plausible years of whole days, and the years far from that ratio."""
+    """The station's ratio of gauge to reanalysis, from its plausible years, and the years far from it."""
     whole = _telling(totals)
     plausible = whole[_apart(_ratio(whole), usual) <= GHCN_DROP_BEYOND]
     ratio = float(_ratio((plausible if len(plausible) else whole).sum())) if len(whole) else usual
@@ -116,7 +121,10 @@ def _judge(totals: pd.DataFrame, usual: float, limit: float) -> _Verdict:
 
 
 def _factor(measured: pd.Series, reanalysis: pd.Series, ratio: float) -> pd.Series:
-    """It follows the seasons, and the years too, so that a drift of the reanalysis stays out of trends."""
+    """The ratio of gauge to reanalysis by date.
+
+    It follows the seasons, and the years too, so that a drift of the reanalysis stays out of trends.
+    """
     dates = measured.index
     model = reanalysis.where(measured.notna()) * ratio
     pair = pd.DataFrame({"gauge": measured.where(model.notna()), "model": model})

@@ -26,7 +26,7 @@ SITES = Service("ghcnh", "NOAA's list of SSOD stations", SERVICE.terms, stand_in
 FIRST_SHARED = 2023
 LIST_BYTES, YEAR_BYTES = 3e6, 57e3
 MISSING = -999
-# They are in gridet's units already.
+# SSOD's names for gridet's variables. Their units need no conversion.
 COLUMNS = {
     "total_precipitation": "precip",
     "mean_temperature": "tmean",
@@ -66,7 +66,7 @@ def daily_records(client: Client, stations: pd.DataFrame, years: Years) -> dict[
 
 
 def _read_list(path: Path) -> pd.DataFrame:
-    """It has been seen with a header and without one."""
+    """SSOD's list of stations, which has been published both with a header and without one."""
     with path.open(encoding="latin-1", newline="") as file:
         rows = pd.DataFrame(csv.reader(file), dtype="str").fillna("").map(str.strip)
     header = list(rows.iloc[0].str.upper())

@@ -35,7 +35,7 @@ ACCOUNT = [
 ]
 WIND_HEIGHT = 10
 FEWEST_DAYS_A_MONTH = 5
-# A rain record this complete makes a point beside it needless.
+# No POWER point is added near a station whose rain record is this complete.
 LONG_RECORD = 0.8
 DISTANT_GAUGE_KM = 10
 
@@ -101,7 +101,7 @@ class _Builder:
         self.models = {station: models[cell] for station, cell in cells.items()}
 
     def carry_on(self) -> None:
-        """Past GSOD's end, for the stations that reported in its last year."""
+        """Continue the stations that reported in GSOD's last year past its end."""
         ends = {station: days["tmean"].last_valid_index() for station, days in self.days.items()}
         self.joins = {station: end for station, end in ends.items() if end.year == gsod.LAST_DAY.year}
         if not self.joins or self.calendar[-1] <= gsod.LAST_DAY:
@@ -246,7 +246,7 @@ def _is_complete(days: pd.DataFrame) -> pd.Series:
 
 
 def _is_long(days: pd.DataFrame) -> bool:
-    """Where the years run past GSOD's end, the record must too."""
+    """Whether a record is mostly complete, and goes on after GSOD's end if the years asked for do."""
     complete = _is_complete(days)
     later = complete[days.index > gsod.LAST_DAY]
     return complete.mean() >= LONG_RECORD and (later.empty or later.any())

@@ -18,7 +18,7 @@ from gridet.sources import recent
 from gridet.sources.cache import Store
 from gridet.sources.service import Absent, Broken, SourceError
 
-# The server names the codecs, and one of the others would unpickle what it sends.
+# Only these codecs are allowed. The server names the codec, and another could unpickle what it sends.
 CODECS = {"blosc", "zlib", "gzip", "zstd", "lz4", "bz2", "shuffle", "delta", "fixedscaleoffset", "quantize"}
 CODECS |= {"bitround", "astype"}
 # A store's end can lag by many months, so a chunk is asked for again until this long after its last day.

@@ -94,7 +94,7 @@ class Archive:
 
 
 class _Parts(io.RawIOBase):
-    """A file of which only some stretches, keyed by their start, are at hand."""
+    """A file of which only some parts were downloaded. They are keyed by their starting byte."""
 
     def __init__(self, size: int, parts: dict[int, bytes]) -> None:
         self._size, self.parts, self._position = size, parts, 0

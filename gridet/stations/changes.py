@@ -37,7 +37,7 @@ class ChangeLog:
             self._entries.append(_Entry(station, tick, old, new, variable, action, reason))
 
     def add_whole_records(self, stations: np.ndarray, variable: str, action: str, reason: str) -> None:
-        """One undated line for each station, where a line a day would say no more."""
+        """List a change to the whole record of each of `stations` as one line without a date."""
         blank = np.full(len(stations), np.nan, np.float32)
         ticks = np.full(len(stations), WHOLE_RECORD, np.int32)
         self.add(stations.astype(np.int32), ticks, variable, blank, blank, action, reason)

@@ -9,7 +9,7 @@ from gridet.stations.limits import remove_impossible, remove_rows_of_zeros
 from gridet.stations.records import Records
 from gridet.stations.settings import WeatherSettings
 
-# Where this share of a variable is impossible, and at least so many values, the rest is no better.
+# If over this share of a station's values are impossible, and at least this many, the rest are removed too.
 MOSTLY_WRONG, FEWEST_WRONG = 0.25, 4
 # This share of failures is worth a note.
 MANY_FAULTS = 0.1
@@ -24,7 +24,7 @@ def check_records(records: Records, settings: WeatherSettings) -> None:
         remove_rows_of_zeros(records)
         judge_records(records, settings.neighbour_km)
     before = _counts(records)
-    # Zeros and negative codes are gaps, and say nothing of the other values.
+    # Zeros and negative codes are usually gaps, so they do not count toward that share.
     positive = {name: values > 0 for name, values in records.values.items()}
     remove_impossible(records)
     if settings.checks:
@@ -49,7 +49,7 @@ def check_records(records: Records, settings: WeatherSettings) -> None:
 
 
 def _remove_what_is_left(records: Records, name: str, positive: np.ndarray) -> None:
-    """In a wrong unit or column, the values that happen to be possible are wrong too."""
+    """Remove a mostly impossible record: in a wrong unit or column, the possible values are wrong too."""
     failed = positive & np.isnan(records.values[name])
     count = records.count(failed)
     suspects = (count >= FEWEST_WRONG) & ~records.accepted(name)

@@ -44,12 +44,12 @@ class Normals:
 
     @cached_property
     def _so_far(self) -> np.ndarray:
-        """For each month of each station, the mean of that calendar month up to it, or else of one before."""
+        """For each station and month, that calendar month's mean so far, or else an earlier month's."""
         sums = (pd.Series(part, dtype=float).groupby(self._slot).cumsum().to_numpy() for part in self._totals)
         return pd.Series(self._ratio(*sums)).groupby(self._slot // 12).ffill(limit=FARTHEST_MONTH).to_numpy()
 
     def at(self, rows: np.ndarray) -> np.ndarray:
-        """The normal for each row. A station that is newer than the baseline learns it as it goes."""
+        """The normal for each row. A station that opened after the baseline uses its own values so far."""
         records = self._records
         normal = records.by_season(self.table, rows)
         late = np.isnan(normal) & (records.tick[rows] >= records.baseline.stop)
@@ -115,7 +115,7 @@ class Quantiles:
         return np.where(self._rows >= 0, self._records.values[name].take(self._rows), np.nan)
 
     def spread(self, name: str, least: float) -> Spread:
-        """No spread is below `least`, and that floor is higher where there are few values to go by."""
+        """The usual spread of `name`. It is at least `least`, and more where there are few values."""
         (low, median, high), count = quantiles(self._sample(name), (0.1, 0.5, 0.9))
         floor = least * (1 + 4 / np.maximum(count, 1))
         median[count < 3] = np.nan

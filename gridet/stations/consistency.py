@@ -9,7 +9,8 @@ from gridet.physics import fao56
 from gridet.stations.records import TEMPERATURES, Records, rows_between, runs
 from gridet.variables import WEATHER
 
-# (lower, higher, tolerance): means and extremes are rounded apart, and may cover different hours.
+# Pairs that must be in order, as (lower, higher, tolerance). The tolerance is needed because means and
+# extremes are rounded separately, and may cover different hours.
 ORDERED = (
     ("tmin", "tmax", 0.0),
     ("tmin", "tmean", 0.5),
@@ -18,7 +19,7 @@ ORDERED = (
     ("rhmin", "rh", 3.0),
     ("rh", "rhmax", 3.0),
 )
-# Where there is other evidence of a fault, this many standard deviations show which value it is.
+# Once a row is known to be faulty, the value that is this many standard deviations from usual gets the blame.
 GUILTY_SCORE = 4
 OFF_CENTRE = {"day": 8.0, "month": 4.0}  # °C
 # How far the dew point may lie above the maximum temperature, or else the mean, in °C.
@@ -26,7 +27,8 @@ DEW_ABOVE = {"tmax": 1.0, "tmean": 4.0}
 STUCK_DAYS = 14
 # Calm, darkness, drought and saturated air all last for weeks, so these alone can be stuck.
 CAN_STICK = (*TEMPERATURES, "dewpoint", "pressure")
-# A column that repeats itself more often than this is a stand-in or coarsely rounded, and tells nothing.
+# A column that repeats its last value more often than this is a placeholder or coarsely rounded. Its repeats
+# are then no sign of a fault.
 USUAL_REPEATS = 0.5
 FEWEST_REPEATED = 3
 
@@ -132,7 +134,7 @@ def _remove_stuck_values(records: Records) -> None:
         rows = rows_between(starts[long], stops[long])
         if not len(rows):
             return rows
-        proof = (starts + needed - 2)[long].repeat((stops - starts)[long])  # the day that makes it long
+        proof = (starts + needed - 2)[long].repeat((stops - starts)[long])  # the day that proves it stuck
         return rows[records.sees(rows, proof) & _rarely_repeats(records, name, same)[rows]]
 
     for name, rows in records.for_each(stuck_rows, records.present(*CAN_STICK)).items():

@@ -41,7 +41,7 @@ def _complete(records: Records, name: str, formula: Formula) -> np.ndarray:
 def derive(records: Records, name: str, formula: Formula) -> None:
     """Fill the gaps of `name` with the same measurement in another form.
 
-    That is a change only at a station whose table has `name` itself.
+    The fill is listed as a change only at stations whose table has `name` itself.
     """
     filled = _complete(records, name, formula)
     if name in records.table:
@@ -97,7 +97,7 @@ class Estimates:
         records, variable = self._records, "humidity" if name == "vapour_pressure" else name
         measured = records.has(name)
 
-        def where_needed(rows: np.ndarray) -> np.ndarray:  # without temperature it serves nothing
+        def where_needed(rows: np.ndarray) -> np.ndarray:  # an estimate is of no use without temperature
             return np.where(np.isnan(records.at("tmean", rows)), np.nan, formula(rows))
 
         estimated = _complete(records, name, where_needed)

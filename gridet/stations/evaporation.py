@@ -33,7 +33,7 @@ def potential_evaporation(records: Records, rows: slice) -> dict[str, np.ndarray
 
 
 def _extraterrestrial(records: Records, rows: slice) -> np.ndarray:
-    """From the stations' table, but for the rows before a station moved."""
+    """Extraterrestrial radiation. Rows from before a station moved use its latitude at the time."""
     above, lat = records.by_season(records.sky[0], rows), records.place("lat", rows)
     moved = np.flatnonzero(lat != records.lat.take(records.station[rows]))
     days = DAY_NUMBERS[records.season[rows][moved] % DAYS]
@@ -42,7 +42,7 @@ def _extraterrestrial(records: Records, rows: slice) -> np.ndarray:
 
 
 def _soil_heat(records: Records, rows: slice, tmean: np.ndarray) -> np.ndarray:
-    """By equation 43 where a month sees the next one, and else by equation 44."""
+    """Soil heat by FAO-56's equation 43 where a month may use the next one, and else by equation 44."""
     adjacent = np.diff(records.station[rows]) == 0
     seen = adjacent & (np.arange(rows.start + 1, rows.stop) < records.horizon(rows)[:-1])
     previous = np.r_[np.nan, np.where(adjacent, tmean[:-1], np.nan)]

@@ -9,7 +9,7 @@ from gridet.stations.consistency import GUILTY_SCORE
 from gridet.stations.neighbours import Neighbours
 from gridet.stations.records import TEMPERATURES, Records, within
 
-# The least standard deviation that a variable is granted, for a day and for a month.
+# The smallest standard deviation that is assumed for each variable, for a day and for a month.
 LEAST_SPREAD = {
     "tmean": (2.0, 1.2),
     "tmax": (2.5, 1.3),
@@ -22,13 +22,15 @@ LEAST_SPREAD = {
     "radiation": (6.0, 2.0),
     "sunshine": (4.0, 35.0),
 }
-# In standard deviations: a value is doubted, and a witness bears it out.
+# A value is doubted at the first of these standard deviations from usual. Another measurement supports it if
+# that is unusual by the second.
 DOUBTED, BORNE_OUT = 6, 2
-# Beyond these only a neighbour can save a temperature. Cold surges in the tropics outdo any heat wave.
+# Beyond these standard deviations, a temperature stays only if a neighbour supports it. The low limit is
+# wider, because tropical cold surges are more extreme than any heat wave.
 WILD = (-9, 7)
 # The largest jump away from both adjacent rows, for a day and for a month.
 SPIKE = dict.fromkeys(TEMPERATURES, (20, 15)) | {"pressure": (45, 35)}
-# Rain is measured against a quantile of the station's own record, as (multiple, plus mm).
+# Heavy rain is this quantile of the station's own record. The limits below it are (multiple of it, plus mm).
 HEAVY_RAIN = {"day": 0.99, "month": 0.95}
 DOUBTED_RAIN = (5, 100)
 WILD_RAIN = {"day": (15, 350), "month": (8, 600)}
@@ -77,7 +79,8 @@ class Extremes:
         for name in records.present(*SPIKE):
             rows = records.gather(partial(self._spikes, name))
             rows = rows[records.sees(rows, rows + 1)]
-            # Subarctic winters swing this far, and a sound value between two faulty ones seems to.
+            # A jump alone proves nothing. Subarctic winters have real ones, and a sound value between two
+            # faulty ones looks like one.
             rows = rows[~(np.abs(self.score(name, rows)) < GUILTY_SCORE)]
             faults[name] = self._unwitnessed(name, rows, [])
         self._remove(faults, "consistency in time: a jump away from the rows before and after")
@@ -97,14 +100,14 @@ class Extremes:
             self._records.remove(name, rows, reason)
 
     def _unwitnessed(self, name: str, rows: np.ndarray, siblings: list[str]) -> np.ndarray:
-        """The rows that neither a neighbour nor one of the station's `siblings` variables bears out."""
+        """The rows that no neighbour supports, nor any of the station's related variables, its `siblings`."""
         if not len(rows):
             return rows
         records, score = self._records, self.score(name, rows)
         reports = Neighbours(records, name, self._neighbour_km).reports(rows)
         theirs = self._spread(name).score(reports.values, reports.season) * np.sign(score)
         witnessed = (theirs > np.maximum(BORNE_OUT, np.abs(score) / 3)).any(axis=0)
-        # Neighbours that saw nothing unusual outweigh the station's own word.
+        # The station's other variables are no support if its neighbours saw nothing unusual.
         alone = (~np.isnan(theirs)).sum(axis=0) < 2
         for sibling in siblings:
             agrees = self.score(sibling, rows) * np.sign(score) > BORNE_OUT
@@ -120,7 +123,7 @@ class Extremes:
         if not len(rows):
             return
         neighbours = Neighbours(records, "precip", self._neighbour_km)
-        # A station that is newer than the baseline goes by the wettest of its neighbours.
+        # A station that opened after the baseline takes the heavy rain of its wettest neighbour.
         heavy = np.where(np.isnan(heavy), np.fmax.reduce(neighbours.each(heavy), initial=np.nan), heavy)
         rows = rows[rain[rows] > DOUBTED_RAIN[0] * heavy[records.station[rows]] + DOUBTED_RAIN[1]]
         if not len(rows):
@@ -128,7 +131,7 @@ class Extremes:
         reports = neighbours.reports(rows)
         multiple, plus = WILD_RAIN[records.step]
         wild = rain[rows] > multiple * heavy[records.station[rows]] + plus
-        # A neighbour's total that is itself wild may be the same false code.
+        # A neighbour's huge total is no support, since it may be the same missing-value code.
         sound = reports.values < multiple * heavy[records.station[reports.rows]] + plus
         witnessed = (sound & (reports.values > rain[rows] / 5)).any(axis=0)
         near = (reports.km < SAME_STORM_KM[records.step]) & sound

@@ -14,14 +14,14 @@ from gridet.stations.settings import WeatherSettings
 # These depart from their normal by a factor, the others by a difference.
 BY_RATIO = ("precip", "wind", "sunshine", "radiation")
 LARGEST_RATIO = 4
-# The station's normal weighs as much as a neighbour at this distance, in km.
+# The station's own normal counts as much as a neighbour this many km away.
 REACH = dict.fromkeys((*TEMPERATURES, "pressure"), 500.0) | {"wind": 100.0}
 USUAL_REACH = 250.0
 NEAREST_KM = 10.0
 BLOCK_ROWS = 20_000
 FROM_CLIMATE = "gap: from the station's climate"
 
-# Rows, their values, and the reason.
+# One way of filling: the rows that it fills, their values, and the reason that is logged.
 Fill = tuple[np.ndarray, np.ndarray, str]
 
 
@@ -142,9 +142,9 @@ def _from_neighbours(
 
 
 def _from_siblings(records: Records, name: str, gaps: np.ndarray, normal: dict[str, Normals]) -> np.ndarray:
-    """A missing temperature departs from its normal as the others of its row do.
+    """Fill a temperature by assuming that it departs from its normal as the row's other two do.
 
-    One extreme says little of the other on the same day, so it is no help on its own.
+    The minimum alone says little about the same day's maximum, or the reverse, so both need the mean.
     """
     departure = {other: records.at(other, gaps) - normal[other].at(gaps) for other in normal}
     mean, high, low = (departure.get(other, np.full(len(gaps), np.nan)) for other in TEMPERATURES)

@@ -15,8 +15,9 @@ EXTRA_SUNSHINE, EXTRA_RADIATION = 1.5, 1.0
 DARKEST_SKY = 0.005  # of extraterrestrial radiation
 SEA_LEVEL = float(fao56.pressure_at(0))
 SEA_LEVEL_RANGE = (940, 1085)
-# Shares of the standard pressure at the station's height: a lasting excess that the climate hardly gives,
-# one that no weather gives, and the reach of the deepest storms and strongest highs.
+# All are shares of the standard pressure at the station's height. No climate has a lasting excess above the
+# first, and no weather a sudden one above the second. The range runs from the deepest storm to the strongest
+# high.
 LASTING_EXCESS, SUDDEN_EXCESS, PRESSURE_RANGE = 0.015, 0.075, (0.88, 1.09)
 
 
@@ -71,7 +72,7 @@ def _remove_beyond_limits(records: Records, name: str) -> None:
 
 
 def _remove_past(records: Records, name: str, is_past: np.ufunc, limit: np.ndarray, reason: str) -> None:
-    """`limit` is for one day, as a table of (station, day of the year)."""
+    """Remove the values past `limit`, which is a daily amount by (station, day of the year)."""
     values = records.values[name]
     rows = records.where(
         lambda rows: is_past(values[rows], records.by_season(limit, rows) * records.span(name, rows))

@@ -10,13 +10,13 @@ FILLED, REANALYSIS = "filled", "reanalysis"
 
 
 def _stated(records: Records, column: str) -> np.ndarray:
-    """A share as the table gives it, and 0 in the rows without rain."""
+    """The share of each row's rain that the table gives in `column`; 0 where it or the rain is missing."""
     share = records.place(column, slice(None)).astype(np.float32)
     return np.where(np.isnan(share + records.values["precip"]), 0, share)
 
 
 def reopen_gaps(records: Records) -> None:
-    """In a table that gridet wrote, rain that was mostly filled is a gap again, and no measurement."""
+    """In a table that gridet wrote, make mostly filled rain a gap again, since nobody measured it."""
     if FILLED in records.table and "precip" in records.values:
         records.values["precip"][_stated(records, FILLED) > 0.5] = np.nan
 

@@ -60,17 +60,20 @@ def within(offsets: np.ndarray, rows: slice) -> np.ndarray:
 
 
 class Records:
-    """The working copy that checks, filling and estimates change in place.
+    """The working copy of the records, which checks, filling and estimates change in place.
 
-    `values` holds one float32 array a variable; a month's rain and sunshine are totals. Station `s` has
-    the rows `offsets[s]` to `offsets[s + 1]`, in whole months. `tick` is a row's position in `calendar`,
-    and `season` its position in any table of (station, day of the year). `source` is its line in
-    `table`; a row that the table lacks has the line before it. `blocks` are runs of whole stations.
+    `values` holds one float32 array for each variable. A month's rain and sunshine are totals. Station `s`
+    has the rows from `offsets[s]` to `offsets[s + 1]`, in whole months. `blocks` are runs of whole stations.
 
-    One rule says what a row may depend on: the rows before its `horizon`. Everything up to the end of
-    `baseline` (first and last year, by default the whole record) is judged together, and each later month
-    together with the past alone. With `row_by_row` there is no baseline, and no row looks past itself.
-    `years` are those that the results and the notes speak of.
+    Each row has a `tick`, its position in `calendar`, and a `season`, its position in any table of (station,
+    day of the year). Its `source` is its line in `table`, or the line before if the table lacks it.
+
+    New data must not change old results, so a row may depend only on the rows before its `horizon`. Within
+    the `baseline` (first and last year, by default the whole record), that is the baseline's end. For a later
+    row, it is the end of the row's own month. With `row_by_row` there is no baseline, and no row depends on a
+    later one.
+
+    `years` are the years that the results and the notes cover.
     """
 
     def __init__(
@@ -172,7 +175,8 @@ class Records:
         inside[rows_between(starts[closed], stops[closed])] = False
         if self.row_by_row or self.baseline.stop == len(self.calendar):
             return inside
-        # A silence is a gap only where its end can be seen, or in a later month that is mostly open.
+        # Missing rows count as a gap only if the station is known to report again within their horizon, or
+        # after the baseline if most of their month was reported. Otherwise the station may have closed.
         rows = rows_between(starts[~closed], stops[~closed])
         inside[rows] = self.sees(rows, stops[~closed].repeat((stops - starts)[~closed]))
         return inside | (self._by_row(self._mostly(inside)) & (self.tick >= self.baseline.stop))
@@ -182,7 +186,7 @@ class Records:
 
     @cached_property
     def _horizons(self) -> np.ndarray:
-        """For each date, the first tick that it may not depend on."""
+        """For each date of `calendar`, the position of the first date that it may not depend on."""
         if self.row_by_row:
             return np.arange(len(self.calendar)) + 1
         months = self.calendar.to_numpy().astype("datetime64[M]")
@@ -193,7 +197,7 @@ class Records:
         return self.origin[self.station[rows]] + self.by_date(self._horizons, rows)
 
     def sees(self, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
-        """Whether each of `rows` may depend on its one of `others`, a row of the same station."""
+        """Whether each of `rows` may depend on the matching one of `others`, a row of the same station."""
         return others < self.horizon(rows)
 
     def rows_of(self, ticks: slice) -> list[slice]:
@@ -263,7 +267,7 @@ class Records:
         return 1 if self.step == "day" else self.by_date(self.calendar.days_in_month.astype("f4"), rows)
 
     def span(self, name: str, rows: np.ndarray | slice = slice(None)) -> np.ndarray | int:
-        """What turns a day's value of `name` into the row's: the row's days for a total, else 1."""
+        """The factor from a daily value of `name` to a row's value: its days for a total, and otherwise 1."""
         return self.days(rows) if VARIABLES[name].is_total else 1
 
     def count(self, mask: np.ndarray) -> np.ndarray:
@@ -280,7 +284,7 @@ class Records:
         return first
 
     def has(self, name: str) -> np.ndarray:
-        """Whether each station has any value of `name`. This sees every row, so it serves only to tell."""
+        """Whether each station has any value of `name`. It looks past the horizon, so no value may use it."""
         return self._first_rows(name) < len(self)
 
     def has_by(self, name: str, tick: int) -> np.ndarray:
@@ -288,11 +292,11 @@ class Records:
         return self._first_rows(name) < self.origin + tick
 
     def measures(self, name: str, rows: np.ndarray) -> np.ndarray:
-        """Whether each row's station has a value of `name`, as far as the row can see."""
+        """Whether each row's station has a value of `name` before that row's horizon."""
         return self.sees(rows, self._first_rows(name)[self.station[rows]])
 
     def reported(self, name: str, rows: np.ndarray) -> np.ndarray:
-        """As `measures`, but of the table as it was read."""
+        """Like `measures`, but for the table as it was read, before any checks or filling."""
         if name not in self._first_reported:
             return np.zeros(len(rows), bool)
         return self.sees(rows, self._first_reported[name][self.station[rows]])
@@ -342,7 +346,7 @@ class Records:
 
     @cached_property
     def wanted(self) -> np.ndarray:
-        """The rows that need a value: the open ones, and the rest of a month that is mostly open."""
+        """The rows that need a value: when the station was open, and all of a month when it mostly was."""
         return self.inside | self._by_row(self.open_months)
 
     def month_totals(self, name: str) -> tuple[np.ndarray, np.ndarray]:

@@ -14,7 +14,7 @@ from gridet.stations.records import Records
 
 METHOD = "from rain and mean temperature (a regression, less exact than FAO-56's procedures)"
 RECENT_DAYS = 30
-# Stand-ins where there is no rain record, and where there are no extremes for Hargreaves's equation.
+# Typical values that are used where there is no rain record, and where there is no temperature range (°C).
 USUAL_WETNESS, USUAL_RANGE = 0.42, 11.0
 # Logistic regressions on `Wetness.predictors`, from scripts/fit_sparse_weather.py.
 HUMIDITY = (-0.366, 1.433, 2.267, -0.073, -0.252, -0.452)

@@ -132,7 +132,7 @@ def parse_heading(heading: str) -> Heading:
     # Of several remarks, as in (AUT)(mm), the unit is the one that looks like one.
     units = (remark for remark in remarks if any(is_unit_of(remark, kind) for kind in WEATHER))
     unit = next(units, next(iter(remarks), None))
-    if meaning is None and unit is None and compact(heading) != "taf":  # FLUXNET's F is for filled
+    if meaning is None and unit is None and compact(heading) != "taf":  # TA_F is FLUXNET's filled TA, not °F
         for gap in re.finditer(r"[\s_,./-]+|(?=[°%])|(?<=[一-鿿])(?=[a-z])", name):
             start, suffix = name[: gap.start()], name[gap.end() :].removeprefix("in ")
             meaning, height = _meaning(start)
@@ -153,7 +153,8 @@ def _is_height(text: str) -> bool:
 def _meaning(name: str) -> tuple[str | None, float | None]:
     name = plain(name)
     if (both := _BILINGUAL.fullmatch(name)) and (latin := both[1] or both[3]):
-        # The Chinese decides, as in 日照时数n. Beside it may stand a symbol, but no word such as flag.
+        # In a heading like 日照时数n, the Chinese decides. The rest must be a symbol or a name for the same
+        # thing, and not a word such as flag.
         meaning, (echo, height) = MEANINGS.get(_key(both[2])), _meaning(latin)
         is_symbol = len(latin) == 1 and not is_unit_of(latin, meaning or "")
         return (meaning, height) if echo == meaning or is_symbol else (None, None)

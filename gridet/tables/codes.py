@@ -20,7 +20,7 @@ CMA_TRACE = 32700
 
 
 def stated_codes(values: np.ndarray, meaning: str, settings: TableSettings) -> None:
-    """Apply --missing and --trace in place. A code such as 0 or 99 is a real place, so places keep it."""
+    """Apply --missing and --trace in place. Places keep a code such as 0 or 99, which may be real there."""
     for code in map(as_number, settings.trace if meaning in ("precip", "sunshine") else []):
         if code is not None:
             values[values == code] = 0
@@ -65,7 +65,7 @@ def remove_codes(values: np.ndarray, meaning: str, unit: Conversion, monthly: bo
 def _is_measured(
     code: float, values: np.ndarray, found: np.ndarray, meaning: str, unit: Conversion, monthly: bool
 ) -> bool:
-    """Whether the code is possible, and as much at home in its column as any other value."""
+    """Whether a usual missing-value code is a real value here: possible, and like the values around it."""
     variable = VARIABLES.get(meaning)
     if variable is not None:
         days = 31 if monthly and variable.is_total else 1
@@ -81,7 +81,7 @@ def _is_measured(
         return False
     if code == 99.9:
         return True
-    # Among whole numbers or tenths, 99.99 is a stranger.
+    # A value with more decimals than those near it, such as 99.99 among tenths, is a code.
     coarser = 10.0 ** (len(str(code).partition(".")[2]) - 1)
     return bool((np.abs(near * coarser - np.round(near * coarser)) > 0.01).any())
 

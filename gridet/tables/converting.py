@@ -131,12 +131,15 @@ class Converter:
         return column.unit, "the header" if column.unit else "the default"
 
     def _variable(self, meaning: str, unit: str | None) -> Variable | None:
-        """Whose unit and range hold. A series that gridet only passes on may be in any unit, such as m3/s."""
+        """The variable whose unit and range apply to a column, if any.
+
+        A series that gridet only passes on may be in any unit, such as m3/s.
+        """
         is_foreign = meaning not in VARIABLES and unit is not None and not is_unit_of(unit, "et")
         return None if is_foreign else described(meaning)
 
     def _per_period(self, raw: np.ndarray, meaning: str) -> np.ndarray:
-        """The values by which a unit is judged."""
+        """The values by which a unit is judged: gathered into days or months, if the rows will be."""
         if self.gathering is None:
             return raw
         known = np.where(is_measurement(raw), raw, np.nan)
@@ -186,7 +189,7 @@ class Converter:
         if unit is None or (variable := self._variable(meaning, unit)) is None:
             return Conversion()
         try:
-            # As for a month, a conversion tells a rate from an amount, which gathering needs to know.
+            # Gathered rows are converted like monthly ones, since only that tells a rate from an amount.
             return conversion(unit, variable.name, self.monthly or self.gathering is not None)
         except UnitError:
             raise InputError(

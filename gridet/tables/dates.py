@@ -70,7 +70,10 @@ def _in_each_order(fields: Sequence[str]) -> list[int]:
 
 @lru_cache(maxsize=1 << 17)
 def _readings(text: str) -> tuple[int, ...]:
-    """The day that `text` names whatever the order, then in each order; last, whether it has a day."""
+    """The possible days that `text` names, and last, whether it has a day of the month.
+
+    The first is the day if the order of its parts is certain. One follows for each order.
+    """
     text = _TIME.sub("", plain(unicodedata.normalize("NFKC", text[:60])))
     # Spreadsheets format 20140731 as any other number.
     if re.fullmatch(r"\d{1,3}([,. ]\d{3})+", text):

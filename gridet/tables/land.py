@@ -37,7 +37,8 @@ def read_land(
                 raise InputError(
                     f"{sheet.locate(column.index, text)}: {fault}. Correct it, or leave it empty."
                 )
-            # Among amounts of irrigation, 0 and 1 are no shares. A cover's code is never an accident.
+            # Leave the whole column out. If it holds amounts of irrigation, even its 0s and 1s are not
+            # shares. A cover column with any valid code is real, and is not left out.
             if name == "irrigated" or np.isnan(values).all():
                 notes[f"'{column.heading}' was not read as {name}: {fault}."] = 1
                 continue

@@ -184,7 +184,7 @@ def _check_settings(
     unused: list[str],
     where: str,
 ) -> None:
-    """A setting that had no effect is a slip, and what it meant to fix would be misread."""
+    """Refuse a setting that had no effect. It is a mistake, and what it meant to fix would be misread."""
     headed = [sheet for sheet in sheets if isinstance(sheet, Sheet)]
     headings = list(dict.fromkeys(name for sheet in headed for name in sheet.names if name))
     for meaning, heading in named_columns(settings, keep).items():

@@ -168,7 +168,7 @@ def _gathering(
     minutes: np.ndarray | None,
     values: dict[str, np.ndarray],
 ) -> Gathering | None:
-    """How the rows add up, unless they are days. Without `ids`, each place is a station."""
+    """How to gather the rows into days or months; None if none is needed. Without `ids`, places are ids."""
     stations = np.zeros(len(dates), np.int8) if ids is None else ids.codes
     if ids is None and {"lon", "lat"} <= site.keys():
         stations = pd.factorize(pd.Series(site["lon"]).ffill() + 1j * pd.Series(site["lat"]).ffill())[0]
@@ -177,7 +177,7 @@ def _gathering(
 
 
 def number_type(meaning: str) -> str:
-    """Weather is held in half the memory of places and of other series."""
+    """The type to read a column in. Weather is float32 to halve its memory, and the rest is float64."""
     return "float32" if meaning in (*WEATHER, "wind_height", "ndvi", POWER_RAIN) else "float64"
 
 

@@ -62,7 +62,7 @@ class TableSettings(Settings):
         description='Odd records that are real, such as ["precip", "1428:wind", "2331:place"].',
     )
 
-    # Whether rows that all bear one date are of its month. The rows themselves cannot show it.
+    # Whether a table with only one date is monthly. Its rows alone cannot show that.
     _monthly: bool = PrivateAttr(False)
 
     @property
@@ -76,7 +76,7 @@ class TableSettings(Settings):
         return settings
 
     def holding(self, variable: str | None) -> Self:
-        """These settings, with the `variable` that a command asks for as that of a wide table."""
+        """These settings, taking a wide table to hold `variable` unless they name another."""
         return self.model_copy(update={"variable": self.variable or variable})
 
     @field_validator("missing", "trace", mode="before")

@@ -19,7 +19,8 @@ from gridet.tables.values import numbers_in, station_ids, usual_mark
 from gridet.variables import LAND, PLACE
 from gridet.wording import listing
 
-# Narrower than for dated rows, since Max and Min are names of places too.
+# The labels of rows of totals. Unlike in dated tables, Max and Min are left out, since places have those
+# names.
 _TOTALS = r"(?:grand )?(?:totals?|sum|summe|mean|average|合计|总计|平均):?"
 
 

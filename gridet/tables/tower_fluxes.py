@@ -112,7 +112,7 @@ def _daily_scale(
 ) -> np.ndarray | float:
     """The factor from the column's unit to mm a day, for rows of `days` each."""
     unit = unit or ("W m-2" if kind == "le" else "mm")
-    # Read as a month's row, a conversion's `days` tells an amount in the row from a rate.
+    # The unit is converted as for a monthly row, since its `days` then tell an amount from a rate.
     for variable, factor, amount in (("et", 1.0, 0), ("radiation", 1 / LATENT_HEAT, -1)):
         try:
             rate = conversion(

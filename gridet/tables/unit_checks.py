@@ -90,7 +90,7 @@ def may_be_feet(context: Context, imperial: bool) -> bool:
     metres, feet = (np.abs(pressure_at(elevation * scale) - measured) for scale in (1, 0.3048))
     if imperial:
         return bool((elevation > 50).any()) and np.nansum(metres) >= np.nansum(feet)
-    # Lower down, pressure reduced to sea level would fit feet as well.
+    # Only high stations count. At low ones, sea-level pressure would fit an elevation in feet too.
     high = np.isfinite(feet) & (elevation > 1200)
     return high.sum() >= 6 and np.mean(feet[high] < 12) > 0.6
 
@@ -171,7 +171,7 @@ def _check_rain(known: np.ndarray, whole: bool, context: Context) -> None:
     hundredths = bool((np.abs(known * 10 - np.round(known * 10)) > 0.01).any())
     # Even deserts have a storm now and then.
     stormless = year and rate < 0.25 and known.max() < (25 if context.monthly else 8)
-    # A desert has rainless months, too. Months that all have a little are rather given in mm a day.
+    # A real desert has rainless months. If every month has a little, the unit is more likely mm a day.
     if stormless and (hundredths or (context.monthly and not whole and np.mean(known == 0) < 0.3)):
         raise UnitDoubt("inches", *(["mm/day"] if context.monthly else []), "mm")
 

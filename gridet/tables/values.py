@@ -25,7 +25,7 @@ def numbers_in(
     """A column of `Sheet.cells` as an array that may be written to. Numeric codes are still in it."""
     if not is_text(cells):
         numbers = cells.to_numpy()
-        numbers.flags.writeable = True  # the cells are nobody else's, and a copy would be large
+        numbers.flags.writeable = True  # nothing else uses the cells, and a copy would be large
         return numbers
     texts = cells.cat.categories
     try:

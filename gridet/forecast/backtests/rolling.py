@@ -24,7 +24,7 @@ def training_steps(count: int) -> int:
 
 
 def contenders(settings: ForecastSettings, hargreaves: bool = False) -> list[tuple[ModelName, bool]]:
-    """Each model of a backtest, and whether it is a hindcast."""
+    """Each model of a backtest, and whether it is a hindcast, which lets the future leak in."""
     baselines = ["hargreaves"] * hargreaves + ["climatology"] if settings.same_day else list(BASELINES)
     asked = [name for name in settings.names if name.label not in BASELINES]
     entries = []
@@ -102,7 +102,7 @@ class Backtest:
         """The last ten steps, forecast from the origin before them; scored over the first 5, 7 and 10."""
         length = min(HOLDOUT_STEPS[-1], len(self.problem.leads), len(self.origins))
         lengths = sorted({min(steps, length) for steps in HOLDOUT_STEPS})
-        # Leads take the place of origins, so that they are what is summed.
+        # `place_sums` adds up over its first axis, so put the leads there.
         observed, *bounds = (part[-length].T[..., None] for part in (self.observed, *trial.prediction))
         sums = [
             place_sums(

@@ -10,9 +10,10 @@ MOST_CHANGE = 0.7  # in the logarithm of the width
 
 
 def widening(strain: np.ndarray, leads: range, level: float, start: np.ndarray) -> np.ndarray:
-    """Factors (origin, lead) for the widths, each from the errors that were known at its origin.
+    """Factors (origin, lead) for the intervals' widths, each from the errors known at its origin.
 
-    `strain` (origin, place, lead) is the error over the interval's reach on that side: a miss is above 1.
+    `strain` (origin, place, lead) is each error divided by the distance to the bound on its side. A value
+    above 1 is a miss.
     """
     quantile = ndtri((1 + level) / 2)
     # For normal errors, how much coverage rises with the logarithm of the width.

@@ -22,7 +22,11 @@ ROWS_AT_ONCE = 10_000
 
 @dataclass(frozen=True)
 class Situation:
-    """The forecast departures (origin, place, lead), and the months (origin, lead) they are for, from 0."""
+    """What an interval's width may depend on.
+
+    `departures` (origin, place, lead) are the forecasts' departures from climatology. `months` (origin, lead)
+    are the calendar months that they are for, counted from 0.
+    """
 
     departures: np.ndarray
     months: np.ndarray
@@ -68,7 +72,7 @@ class Conformal:
 
 
 def _independent_share(errors: np.ndarray) -> float:
-    """What a run of errors (origin, place) is worth, as a share of as many independent ones."""
+    """How many independent errors these (origin, place) are worth, as a share of their number."""
     likeness = np.nan_to_num(r(errors[1:], errors[:-1])).clip(0, 1)
     return (1 - likeness) / (1 + likeness)
 
@@ -100,7 +104,7 @@ def coverage_width(width: float, coverage: float, level: float, training: bool =
 
 
 def _sample(errors: np.ndarray, situation: Situation) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The size of the errors at each lead, and rows of features with errors in units of that size."""
+    """The typical error at each lead, then rows of features, and their errors in units of that error."""
     known = np.isfinite(errors)
     sizes = np.sqrt((np.nansum(errors**2, axis=(0, 1)) + 1e-6) / (known.sum((0, 1)) + 1e-6))
     if not known.any():
@@ -148,7 +152,7 @@ class Gaussian:
     def __init__(self, errors: np.ndarray, situation: Situation, level: float, seed: int) -> None:
         sizes, features, errors = _sample(errors, situation)
         self.process = tuned_process(features, errors)
-        # The process saw a sample; all the errors set the scale.
+        # The process was fitted to a sample, so scale its spread to all the errors.
         mean, spread = self._predict(features)
         self.sizes = sizes
         self.quantile = ndtri((1 + level) / 2) * np.sqrt(np.mean(((errors - mean) / spread) ** 2))

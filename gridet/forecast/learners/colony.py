@@ -1,4 +1,4 @@
-"""The artificial bee colony, and a network that it trains."""
+"""The artificial bee colony, a random search whose candidates are called food sources, and its network."""
 
 from collections.abc import Callable
 
@@ -7,7 +7,7 @@ import numpy as np
 from gridet.forecast.learners.predictors import Predictors, evenly
 
 SOURCES = 12
-PATIENCE = 20  # failed visits after which a food source is left to a scout
+PATIENCE = 20  # failed attempts to improve a food source before it is replaced at random
 MOST_HIDDEN = 24
 SEARCH_ROWS = 2000
 SEARCH_CYCLES = 60
@@ -16,7 +16,10 @@ SEARCH_CYCLES = 60
 def forage(
     cost: Callable[[np.ndarray], float], size: int, cycles: int, seed: int, share: float = 0.1
 ) -> np.ndarray:
-    """The cheapest point found in [-1, 1]^size. A visit moves one coordinate, and `share` of the others."""
+    """The point of lowest `cost` that the colony finds in [-1, 1]^size.
+
+    Each attempt to improve a food source moves one of its coordinates, and `share` of the others.
+    """
     random = np.random.default_rng(seed)
     sources = random.uniform(-1, 1, (SOURCES, size))
     costs = np.array([cost(source) for source in sources])

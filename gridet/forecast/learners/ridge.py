@@ -5,7 +5,7 @@ import numpy as np
 from gridet.forecast.learners.predictors import Predictors
 
 BLOCKS = 5
-PENALTIES = np.logspace(-6, 2, 25)  # for each row
+PENALTIES = np.logspace(-6, 2, 25)  # multiplied by the number of rows
 IMPUTING_PENALTY = 100.0
 
 
@@ -34,7 +34,7 @@ class Ridge:
         return np.tensordot(self._features(predictors), self.weights, 1)
 
     def _features(self, predictors: Predictors) -> np.ndarray:
-        """The flat row, and terms by which the newest values count according to season and sign."""
+        """The predictors, with terms that let the newest values' effect vary by season and by sign."""
         newest = predictors.binned[:, : predictors.direct, :2].reshape(len(predictors), -1)
         sizes = 0.7 * (np.abs(newest) - np.sqrt(2 / np.pi))
         cosine, sine = predictors.context[:, :1], predictors.context[:, 1:2]

@@ -1,6 +1,7 @@
 """Backtests within the past. They measure a model's errors, weigh it against others and choose its settings.
 
-Each fold refits the climate too. One that had seen the answers would hide drift and flatter short records.
+Each fold fits the climate again. A climate that had seen the fold's answers would hide drift, and make the
+errors of short records look too small.
 """
 
 from dataclasses import dataclass, replace
@@ -22,7 +23,7 @@ ONE_FOLD = (0.6,)
 
 @dataclass(frozen=True)
 class Fold:
-    """`problem` is cut where `origins` begin. No step from `end` on may be looked at."""
+    """One backtest within the past. `problem` learns from before `origins`, and is scored up to `end`."""
 
     problem: Problem
     origins: range

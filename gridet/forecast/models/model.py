@@ -30,8 +30,9 @@ from gridet.forecast.settings import DEFAULT, OUTLOOK, ForecastSettings, ModelNa
 from gridet.physics.years import mean_of_known
 
 HINDCAST = " (hindcast)"
-LEAST_REACH = 0.01  # an interval always holds its own forecast
-# In the default, this share of the ridge adds to the outlook the wet and dry years that come in runs.
+LEAST_REACH = 0.01  # the least distance from a forecast to its bounds
+# The outlook does not know that wet and dry years come in runs. The default adds this share of the ridge's
+# forecast to it for that.
 LASTING_WEATHER = 0.25
 
 
@@ -51,7 +52,10 @@ class Prediction(NamedTuple):
 
 @dataclass(frozen=True)
 class Model:
-    """Baselines have no `sampler`. Only the default has `weights`, and the `plain` ridge that it leans on."""
+    """A fitted model. Baselines such as climatology have no `sampler`.
+
+    Only the default model has `weights`, and the `plain` ridge regression that it blends in.
+    """
 
     name: ModelName
     sampler: Sampler | None = None
@@ -91,7 +95,7 @@ class Model:
         return Prediction(forecast, lower, upper)
 
     def adapted(self, problem: Problem, origins: range, forecast: np.ndarray, level: float) -> "Model":
-        """With widths for each of these origins that answer the misses before it."""
+        """This model, with the interval at each of `origins` adjusted for the misses before it."""
         situation, scale = _situation(problem, origins, forecast)
         errors = standardise(problem.ahead(problem.observed, origins), forecast, scale)
         return replace(self, widening=self._widening(errors, situation, problem.leads, level))

@@ -1,10 +1,10 @@
-"""How far past skill supports each of a chain of ever more complex forecasts."""
+"""The default model's blend: how much weight past errors give to each of its forecasts."""
 
 import numpy as np
 from scipy.special import expit
 
-# The log odds against each, before any evidence. The hybrid and the plain ridge differ little,
-# so trusting the hybrid wrongly costs little.
+# The prior log odds against each forecast. The hybrid and the plain ridge differ little, so trusting the
+# hybrid wrongly costs little.
 DOUBTS = {"ridge": 0.5, "persistence": 4.0, "hybrid": 1.0, "outlook": 0.0}
 
 
@@ -22,7 +22,8 @@ def blend_weights(forecasts: dict[str, np.ndarray], truth: np.ndarray, spell: in
         change, error = known * (forecast - blend), np.nan_to_num(truth - blend)
         sizes, gains = (np.add.reduceat((change * other).sum(1), starts) for other in (change, error))
         size = np.maximum(sizes.sum(0), 1e-12)
-        # Errors follow the change with a slope of 1 if the new forecast is right, and 0 if the old one is.
+        # Regress the blend's errors on the change that the new forecast makes. The slope is 1 if the new
+        # forecast is right, and 0 if the blend is.
         slope = gains.sum(0) / size
         variance = ((gains - slope * sizes) ** 2).sum(0) / size**2
         weight = expit((slope - 0.5) / np.maximum(variance, 1e-12) - DOUBTS[name]).round(3)

@@ -18,13 +18,17 @@ from gridet.physics import Climate, Forcing, State
 from gridet.physics.model import ModelRun, step_from
 from gridet.physics.years import YEAR, calendar_means, mean_of_known
 
-COLUMNS_AT_ONCE = 8_000  # of origins, members and places: so many stay in the processor's cache
+# A column is one origin, member and place. This many fit in the processor's cache.
+COLUMNS_AT_ONCE = 8_000
 # Assumed: the error of a weather forecast, as a share of the spread between years.
 WEATHER_DOUBT = 0.5
 
 
 class Ensemble:
-    """Its members are the years among the first `cut` months of the series, and nothing later is learned.
+    """An outlook's ensemble, with one member for each past year's weather.
+
+    The members are the years within the first `cut` months of the series, and nothing is learned from later
+    ones. An origin is the index of the last month that is known. The axis `depth` holds `DEPTHS`, in mm.
 
     An origin is the index of the last month that is seen. The axis `depth` holds `DEPTHS`, in mm.
     """
@@ -61,7 +65,7 @@ class Ensemble:
         return calendar_means(np.where(measured, depths, np.nan).swapaxes(0, 1), months)
 
     def _doubted(self, driven: np.ndarray, origins: range, weather: WeatherForecast) -> np.ndarray:
-        """With the error of the weather forecast, lest the months that it drives seem certain."""
+        """The members with a weather forecast's error added, so that its months do not seem certain."""
         horizon = driven.shape[-1]
         free = self.members(origins, horizon)
         shares = weather.shares(self._months_after(self._model.series_from + origins[0], horizon))
@@ -74,7 +78,7 @@ class Ensemble:
         nexts, states = self._model.series_from + np.asarray(origins) + 1, self._states(origins)
         count, places = len(origins), len(self._features.places)
         depths = np.empty((self._count, len(DEPTHS), count, places, horizon), np.float32)
-        # Origins in one calendar month step through the same months, and so can go side by side.
+        # Origins in the same calendar month use the same past months, so they are run together.
         for first in range(min(YEAR, count)):
             columns = np.mgrid[: self._count, first:count:YEAR, :places].reshape(3, -1)
             for member, origin, place in np.array_split(columns, 1 + columns.shape[1] // COLUMNS_AT_ONCE, 1):
@@ -88,7 +92,7 @@ class Ensemble:
         return pd.date_range(self._times[step], periods=count + 1, freq="MS")[1:]
 
     def _steps(self, start: int, members: np.ndarray, horizon: int) -> np.ndarray:
-        """The steps (lead, member) of the record in the calendar months from `start`; -1 beyond the cut."""
+        """Indices (lead, member) into the record, of each member's months from `start`; -1 if not known."""
         steps = np.add.outer(np.arange(horizon), start % YEAR + YEAR * members)
         return np.where(steps < self._known, steps, -1)
 

@@ -1,4 +1,4 @@
-"""From an ensemble's members, along the first axis and NaN where absent, to what an outlook states."""
+"""An outlook's mean, interval and chances. Members lie along the first axis, and are NaN where absent."""
 
 import numpy as np
 from scipy.special import stdtrit
@@ -7,7 +7,7 @@ from gridet.physics.years import mean_of_known
 
 HALF_LIFE = 10  # years, of a member's weight in the mean
 CLASSES = ("low", "normal", "high")
-LEAST_DIFFERENCE = 0.05  # mm: a total that is nearer than this to the normal ones is normal too
+LEAST_DIFFERENCE = 0.05  # mm: a total that misses the normal range by less than this is still normal
 
 
 def in_todays_climate(members: np.ndarray) -> np.ndarray:

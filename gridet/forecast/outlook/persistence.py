@@ -5,7 +5,7 @@ import numpy as np
 from gridet.physics.years import calendar_means
 
 LONGEST_MEMORY = 0.95  # the most of an anomaly that one month hands to the next
-LEAST_SPREAD = 1e-3  # of the mean, so that rounding is no anomaly
+LEAST_SPREAD = 1e-3  # as a share of the mean, so that rounding errors do not count as anomalies
 
 
 class Persistence:
@@ -20,7 +20,9 @@ class Persistence:
         self._memory = ((past[1:] * past[:-1]).sum(0) / ((past**2).sum(0) + 1)).clip(0, LONGEST_MEMORY)
 
     def shift(self, today: np.ndarray, then: np.ndarray, place: np.ndarray, ahead: np.ndarray) -> np.ndarray:
-        """What moves the months after step `then` as if they followed step `today`; it fades with the lead.
+        """What to add to the months after past step `then`, so that they start from `today`'s anomaly.
+
+        The difference between the two anomalies fades with the lead.
 
         The result is (lead, column), for the calendar months `ahead`. A step below 0 had no anomaly.
         """

@@ -56,7 +56,7 @@ def run_behind(source: Any, series: xr.DataArray) -> Run:
 
 @dataclass(frozen=True)
 class RunModel:
-    """All that a worker needs for an outlook, but for the cells. Steps count the months of `weather`."""
+    """All that a worker needs for an outlook, except the cells' own layers. Steps are months of `weather`."""
 
     weather: Network  # from the run's record, up to the last month that the forecast may see
     settings: ModelSettings
@@ -108,9 +108,9 @@ class RunModel:
         return Places(land.pop("lon").values.astype(float), land.pop("lat").values.astype(float), land)
 
     def knowing(self, steps: int, places: Places) -> tuple[Features, Climate, State]:
-        """The weather, the climate and the state before the first map, as the first `steps` months show them.
+        """The weather, climate and starting state, as they were known after the first `steps` months.
 
-        A baseline that reaches beyond those months is fitted again, on the calendar years that they complete.
+        If the run's baseline reaches beyond those months, it is fitted again to the whole years among them.
         """
         times = self.weather.times
         if self.baseline_end is not None and self.baseline_end <= times[steps - 1]:
@@ -126,7 +126,7 @@ class RunModel:
 
 
 def _as_measured(weather: Network) -> Network:
-    """Without the stations' filled rain, which leans on the run's baseline."""
+    """The weather without the stations' filled rain, which was made from the run's baseline."""
     rain = np.where(too_filled(weather.values["filled"]), np.nan, weather.values["precip"])
     return replace(weather, values={**weather.values, "precip": rain})
 

@@ -44,9 +44,10 @@ GIVEN_BY = {
 
 @dataclass(frozen=True, eq=False)
 class WeatherForecast:
-    """`at(features)` gives it at their places, for `months`, as if its days stood for whole months.
+    """A weather forecast, as monthly weather.
 
-    `cover` has a (day, variable) table of the share of the forecast's places that have a value.
+    `at(features)` gives it at those features' places for `months`, as if the forecast's days stood for whole
+    months. `cover` (day, variable) is the share of the forecast's places that have a value.
     """
 
     months: pd.DatetimeIndex
@@ -71,7 +72,7 @@ class WeatherForecast:
         past: Mapping[str, np.ndarray],
         place: np.ndarray,
     ) -> dict[str, np.ndarray]:
-        """`past` years' weather (month, column) with the forecast in its days. Each column has a `place`."""
+        """The `past` years' weather (month, column), with the forecast put in for the days that it covers."""
         given, rows, shares = self.at(features), self.months.get_indexer(months), self.shares(months)
         days = self.cover.index
         offsets = _by_month(self.cover.mul((days.day - 0.5) / days.days_in_month - 0.5, axis=0), months)
@@ -125,7 +126,7 @@ def _by_month(daily: pd.DataFrame, months: pd.DatetimeIndex) -> pd.DataFrame:
 
 
 def _drivable(given: set[str]) -> list[str]:
-    """Extremes and humidity are carried between heights along with the mean temperature."""
+    """The variables that a forecast can drive. Extremes and humidity need the mean temperature too."""
     names = [name for name, sources in GIVEN_BY.items() if sources & given]
     if "tmean" in given or {"tmax", "tmin"} <= given:
         return names
@@ -214,7 +215,7 @@ def _interpolated(
     network: Network,
     features: Features,
 ) -> Fields:
-    """As the run's stations are. The points' rain is over its mean, so that the run's pattern stays."""
+    """The forecast, interpolated like the run's stations. Rain goes as a ratio, to keep the run's pattern."""
     places, settings = features.places, network.settings
     weights = InverseDistance(points.positions, places.positions, settings.neighbours, settings.power)
     fields = Interpolated(months, places, values, points.elevation, weights, network.gradients.lapse)

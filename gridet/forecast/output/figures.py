@@ -54,7 +54,7 @@ def _with_unit(words: str, result: ForecastTables) -> str:
 
 
 def _record(result: ForecastTables) -> str:
-    """What forecasts are held against. It is not called observed, since ET is most often modelled."""
+    """The figures' word for the true values. It is not "observed", since ET is usually modelled."""
     return "recorded" if result.skill is None else "mapped"
 
 

@@ -46,16 +46,17 @@ TRAINING_ROWS = 20_000
 FEWEST_TRAINING_CELLS = 6
 NO_VALUE = np.float32(1e30)
 ROWS_AT_ONCE = 20_000
-# Clouds often hide a satellite's last few maps of a cell. It is forecast if one of so many has a value.
+# Clouds often hide a cell in a satellite's last few maps. It is forecast if it has a value in any of this
+# many.
 RECENT_STEPS = 3
 
-# From a record of some cells to their maps (layer, cell), and to sums over them.
+# A function from the history of some cells to their maps (layer, cell) and to sums over them.
 CellFunction = Callable[[History], tuple[np.ndarray, np.ndarray]]
 
 
 @dataclass(frozen=True)
 class TileLayout:
-    """What makes a record of a tile's arrays. It is small, so that it can go to each task."""
+    """What is needed to make a `History` of a tile's arrays. It is small, so each task gets a copy."""
 
     variable: str
     step: Timescale
@@ -198,7 +199,7 @@ class Cells:
 
 
 def _with_values(counts: pd.Series) -> pd.DatetimeIndex:
-    """The steps that have values, up to the last of the final twelve at which half their cells have one."""
+    """The steps that have values, without any at the end that have under half the recent number of cells."""
     counts = counts[counts > 0]
     final = counts.tail(12)
     return pd.DatetimeIndex(counts.index[counts.index <= final.index[final >= final.max() / 2].max()])

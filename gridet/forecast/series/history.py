@@ -23,7 +23,7 @@ GAP_TREATMENT = "Gaps are neither learnt from nor scored; as an input, the last 
 
 @dataclass(frozen=True)
 class Timescale:
-    """Lengths are in steps. `spell` is about how long errors stay alike."""
+    """The settings for days or for months, in steps. `spell` is about how long errors stay correlated."""
 
     name: Step
     frequency: str

@@ -18,7 +18,7 @@ from gridet.forecast.series.seasons import seasonal_course, standardise
 from gridet.physics.years import mean_of_known
 from gridet.variables import VARIABLES
 
-WILDEST = 10.0  # spreads; a fault in the data should not throw forecasts further than this
+WILDEST = 10.0  # the largest anomaly, in spreads, so that a fault in the data cannot wreck a forecast
 EVAPORATION = re.compile(r"e|[ap]?et([o0rcap_].*)?|evap.*", re.IGNORECASE)
 
 
@@ -86,7 +86,7 @@ class Problem:
         return int(np.searchsorted(counts, 2 * shortest_past(self.step, self.history.scale) // 3)) + 1
 
     def cut_at(self, cut: int) -> "Problem":
-        """The same record, fitted on less of it."""
+        """The same record, with its climate fitted to the first `cut` steps."""
         if cut not in self._earlier:
             self._earlier[cut] = type(self)(self.history, cut, self.leads)
         return self._earlier[cut]

@@ -7,7 +7,7 @@ from gridet.forecast.series.history import DAY, Timescale
 
 HARMONICS = 3
 SMOOTHING_DAYS = 15
-NEIGHBOUR_YEARS = 4  # a month's spread leans on its neighbours' as much as on this many years of its own
+NEIGHBOUR_YEARS = 4  # a month's spread is blended with the adjacent months', which count as this many years
 LEAST_VARIANCE = 0.05**2  # of the place's mean variance, so that a still season gives no huge anomalies
 ROUNDING = 1e-6
 

@@ -12,7 +12,7 @@ from gridet.forecast.series.history import History
 from gridet.forecast.series.problem import Problem
 from gridet.physics.years import by_year
 
-MEMBERS = 10  # past years' rain, sorted and averaged in so many groups
+MEMBERS = 10  # past years' rain is sorted, and averaged into this many members
 SLICES = 12  # ranks that are averaged into each member
 
 
@@ -60,7 +60,7 @@ class IndexProblem(Problem):
         return self.expected[origins]
 
     def departures(self, origins: range, anomalies: np.ndarray) -> np.ndarray:
-        """The anomaly of the unknown months' total, in which each counts by the spread of its rain."""
+        """The anomaly of the rain still to come, weighting each month by the spread of its rain."""
         leads = np.asarray(self.leads)
         in_window = ((leads[:, None] <= leads) & (leads[:, None] > leads - self.scale)).astype(float)
         spreads = self.ahead(self.rain_spread, origins)

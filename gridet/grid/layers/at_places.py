@@ -14,9 +14,9 @@ from gridet.grid.rasters.lazy import WINDOW_PIXELS
 from gridet.grid.rasters.source import Source
 from gridet.grid.settings import WGS84
 
-# Every pixel this near is tried; farther out, ever fewer.
+# Every pixel within this many of a station is tried. Farther out, ever fewer are.
 DENSE_PIXELS = 8
-# Where a neighbour stands in, it yields to any layer or tile that has the station's own pixel.
+# A neighbouring pixel gets this tiny weight, so that any layer or tile with the station's own pixel wins.
 STAND_IN_WEIGHT = 1e-6
 
 _EARTH = Geod(ellps="WGS84")

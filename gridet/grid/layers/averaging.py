@@ -111,7 +111,10 @@ def _sum_layers(
 
 
 def _divide(totals: Any, weights: Any, layering: Layering, least_share: float) -> None:
-    """Turn sums into means. Shares of layers count against a cell's fullest map, as coasts are never full."""
+    """Turn sums into means, in place. A mean needs `least_share` of the cell's greatest weight in any map.
+
+    That weight is the measure, and not a whole cell's, because cells on a coast are never fully covered.
+    """
     parts, fullest = batches(*totals.shape), np.zeros(totals.shape[1], np.float32)
     for batch in parts if least_share else ():
         fullest = np.maximum(fullest, weights[batch].max(axis=0))

@@ -19,7 +19,7 @@ from gridet.physics.years import within
 
 # MODIS starts in February, so a series may fall this short of a run at either end.
 SPARE_MONTHS = 2
-# Months that no dated raster has, so that twelve dated layers count as a cycle.
+# A year that no real raster has. Matched against it, any twelve dated layers count as a seasonal cycle.
 _ANY_YEAR = pd.date_range("2200-01", periods=12, freq="MS")
 
 
@@ -40,7 +40,10 @@ class RunPeriod:
 
 @dataclass(frozen=True, eq=False)
 class Layering:
-    """`shares[i, j]` is the weight of slot j in map i; `slots[s]` has the slot of each layer of source s.
+    """How an input's layers are combined into a run's maps.
+
+    A slot is one date or other position that layers fill; tiles of a mosaic share one. `slots[s]` has the
+    slot of each layer of source s, and `shares[i, j]` is the weight of slot j in map i.
 
     `dim` is "time", "month", "extreme" or None. A series also has `days`, each slot's length; `span`,
     its own first and last month; and `reference`, true for the maps that its mean cycle comes from.
@@ -155,7 +158,7 @@ def _refuse_lacking(name: str, held: pd.DatetimeIndex, required: pd.DatetimeInde
 
 
 def _depth(sources: Sequence[Source]) -> int:
-    """The layers that lie over one place: tiles side by side do not add up."""
+    """How many layers lie over one place. Tiles that lie side by side count once."""
     first = sources[0].geometry
     depth = 0
     for source in sources:
@@ -181,7 +184,7 @@ def _cycle(sources: Sequence[Source], names: list[str], months: pd.DatetimeIndex
         if np.isin(months.values.astype(stamps.dtype), stamps).all():
             return None
         notes = [f"The twelve months from {stamps.min()} serve as the seasonal cycle of every year."]
-    elif len(stamps):  # dated by the years in a file's name, which its own labels outrank
+    elif len(stamps):  # the dates came from the file's name, so month names on its bands win
         numbers = calendar_months(names) if len(sources) == 1 else None
     else:
         in_order = all(len(source.labels) == 12 for source in sources)

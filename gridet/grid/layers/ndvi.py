@@ -158,7 +158,7 @@ def _settle_zeros(
     lat: np.ndarray,
     least: float,
 ) -> list[str]:
-    """Keep the masked `zeros` that are snow, and refuse them if no more than `least` of the cells is left."""
+    """Put back the masked `zeros` that are snow. Refuse the input if at most `least` of the cells remain."""
     if not zeros.any():
         return []
     months, left = layering.calendar_months, np.zeros(len(lat), bool)
@@ -242,7 +242,7 @@ def _untagged_scale(ranges: dict[Source, tuple[float, float]]) -> float:
 
 
 def _refuse_scaled_twice(ranges: dict[Source, tuple[float, float]]) -> None:
-    """All the files may be too near 0 for land, or some of them nearer than any product's smallest step."""
+    """Refuse NDVI that is too near 0: for land in all the files, or for any product in some of them."""
     reach = {source: max(-low, high) for source, (low, high) in ranges.items() if low or high}
     limit = LEAST_PEAK if max(reach.values(), default=0) <= LEAST_PEAK else 0.99 * MODIS_SCALE
     if not (small := [source for source in reach if reach[source] <= limit]):

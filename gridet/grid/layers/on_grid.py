@@ -139,6 +139,6 @@ def _enough_maps(valid_maps: np.ndarray, layering: Layering) -> bool:
 
 
 def _spread(values: Any, ranks: np.ndarray, layers: Any, rows: Any, columns: Any) -> np.ndarray:
-    """A window of the maps whose (map, cell) `values` lie at `ranks`, which are -1 outside the region."""
+    """A window of maps from (map, cell) `values`. `ranks` has each pixel's cell; -1 is outside."""
     cells = ranks[rows][:, columns]
     return np.where(cells >= 0, np.stack([values[layer, cells] for layer in layers]), np.nan)

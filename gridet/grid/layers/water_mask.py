@@ -20,7 +20,8 @@ from gridet.grid.vectors.features import Vectors, is_vector
 MASK_NAMES = ("mask", "water")
 MOST_WATER = 0.6
 MASK_POINTS = 5  # across a cell, to find its share under polygons
-# In a map of per cent, this share of the cells is all land or all water. In one of classes, it is not.
+# In a map of per cent, at least this share of the cells is all land or all water. That tells it from a map of
+# classes.
 LEAST_PURE = 0.3
 
 

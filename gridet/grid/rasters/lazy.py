@@ -8,7 +8,7 @@ from typing import Any
 import dask.array
 import numpy as np
 
-# From the numbers of some layers, rows and columns to their values.
+# A function from the indices of some layers, rows and columns to their values.
 Read = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 CHUNK_VALUES = 2**22
@@ -24,7 +24,7 @@ def lazy_maps(read: Read, shape: tuple[int, ...], chunks: tuple[int, ...], dtype
 
 
 def series_tiles(count: int) -> tuple[int, int, int]:
-    """Square chunks that hold all `count` layers. They end where those of gridet's own files do."""
+    """The shape of square chunks that hold all `count` layers, aligned with those of gridet's own files."""
     side = max(int(np.sqrt(CHUNK_VALUES / count)), 4)
     side -= side % 32 if side > 32 else 0
     return count, side, side

@@ -59,7 +59,7 @@ _DIFFERENCE = re.compile(r"anomal|change|(?<!ed.)diff|trend|slope|bias|minus|def
 
 
 def quantity_of(source: Source, sought: Quantity | None = None) -> Quantity:
-    """From the variable's names or, where it has none, its file's. A raster of water is what was `sought`."""
+    """What a raster holds, by its variable's names or else its file's. Water counts as what is `sought`."""
     unnamed = source.variable.lower() in ("", "values", "band_data", "band1")
     title = f"{Path(source.name).stem} {source.labels[0]}" if unnamed else source.variable
     words = f"{title} {source.attrs.get('long_name', '')} {source.attrs.get('standard_name', '')}".lower()

@@ -1,4 +1,4 @@
-"""Holding a stack to what its quantity can be. A small sample tells its sign, and if its unit is true."""
+"""Remove the values that a stack's quantity cannot take. A small sample shows its sign, and a wrong unit."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -21,15 +21,16 @@ from gridet.grid.rasters.view import View
 
 SAMPLE_LAYERS = 8
 SAMPLE_SIDE = 64
-# Codes and spikes are few, or far out. This many different values just past a limit are data.
+# Codes and spikes are few, or far past a limit. This many different values just past one must be real data.
 FEWEST_DATA = 4
-# Under this share of the most that can evaporate, negative values in half a year may be a winter's frost.
+# In half a year's record, small negative values may be a winter's frost and not a reversed sign. Small means
+# under this share of the most that can evaporate.
 FROST = 0.004
 # The attribute that says why a stack without a unit cannot be in mm.
 NOT_MILLIMETRES = "not_millimetres"
 
 _WATER_CODES = (-99.0, -99.9, -99.99, -999.9, 999.9, 9999.9)
-_GOLDEN_RATIO = 0.618034  # steps of this share of a record never keep to one season
+_GOLDEN_RATIO = 0.618034  # sampling at steps of this share of a record reaches every season
 
 
 def screened(sources: Sequence[Source], quantity: Quantity, days: np.ndarray, view: View) -> list[Source]:
@@ -100,7 +101,7 @@ def _is_upward_negative(sample: np.ndarray, most: float, frost: float) -> bool:
 
 
 def _passes(sample: np.ndarray, limit: float, width: float) -> bool:
-    """Whether the data themselves pass the upper `limit` of a range that is `width` wide."""
+    """Whether real data, and not only codes, lie above `limit`, the top of a range that is `width` wide."""
     within, beyond = sample[sample <= limit], sample[sample > limit]
     distinct = np.unique(beyond)
     if len(beyond) <= 0.01 * len(sample):

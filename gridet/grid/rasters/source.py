@@ -16,8 +16,8 @@ from gridet.grid.settings import RasterSettings
 Layout = Literal["maps", "rows", "tiles"]
 Fetch = Callable[[Sequence[int], slice, slice], np.ndarray]
 
-# Codes that mean no data even where no tag says so. MOD16 marks towns, water and the like by the last seven
-# numbers of its integers. With an offset, every integer but the least may be a value.
+# Codes that mean no data even where no tag says so. MOD16 marks towns, water and the like with the seven
+# highest values of its integer type. In a file with an offset, only the two lowest integers can be codes.
 _LEAST = (-32767.0, -32768.0)
 _HIGHEST = (*range(32761, 32768), *range(65529, 65536))
 _CODES = (*_LEAST, -9999.0, -99_999.0)
@@ -50,7 +50,8 @@ class Packing:
             fills=self.fills if settings.fill is None else (settings.fill,),
         )
         codes = _LEAST if packing.offset else _CODES + _UNSCALED_CODES * (packing.scale is None)
-        if not packing.offset and not re.match(r"pa\b|k?j", unit.lower()):  # pressure and energy run so high
+        # Real values of pressure and energy can be as high as these codes.
+        if not packing.offset and not re.match(r"pa\b|k?j", unit.lower()):
             codes += _HIGH_CODES + _UNSCALED_HIGH_CODES * (packing.scale is None)
         return replace(packing, fills=(*packing.fills, *codes))
 
@@ -124,7 +125,10 @@ class Source:
 
 
 def block_layout(height: int, width: int, count: int) -> Layout:
-    """For `count` layers in blocks of this size: a block is unpacked again for each tile that it meets."""
+    """The cheap way to read `count` layers that are stored in blocks of this size.
+
+    Large blocks are read as whole maps, since a block is unpacked again for each tile that it meets.
+    """
     return "tiles" if max(height, width) <= max(2 * series_tiles(count)[1], 32) else "maps"
 
 

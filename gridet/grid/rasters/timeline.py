@@ -120,7 +120,10 @@ def _days(dates: pd.DatetimeIndex) -> np.ndarray:
 
 
 def _composite_periods(stamps: pd.DatetimeIndex) -> tuple[np.ndarray, np.ndarray]:
-    """Composites of a fixed length run on from their stamps; others share out their own month."""
+    """The first and the stop day of each composite.
+
+    Composites of a fixed length start at their stamps. Others, such as half months, divide their month.
+    """
     days = _days(stamps)
     gaps = np.diff(days)
     usual = np.median(gaps)

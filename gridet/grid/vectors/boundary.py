@@ -11,7 +11,7 @@ from gridet.grid.geometry import parse_crs
 from gridet.grid.settings import WGS84
 from gridet.grid.vectors.features import Selection, Vectors, read_features
 
-# Every byte is valid in it, so it serves where the attributes are not used.
+# Any bytes are valid in this encoding, so it is safe where the attributes are not used.
 ANY_ENCODING = "ISO-8859-1"
 
 

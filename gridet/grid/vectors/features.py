@@ -22,7 +22,7 @@ Selection = str | Mapping[str, Any] | None
 Kind = Literal["polygons", "points"]
 
 VECTOR_SUFFIXES = (".shp", ".gpkg", ".geojson", ".json", ".kml", ".fgb", ".gml")
-# A layer may also call its geometry unknown, so those of other kinds are ruled out.
+# A layer's geometry type may be "unknown", so layers are picked by ruling out these other types.
 _OTHER_KINDS = {"polygons": ("Point", "Line"), "points": ("Polygon", "Line")}
 
 

@@ -70,7 +70,7 @@ def explain_section(folder: Path) -> Section:
 
 
 def _inputs(folder: Path, labels: dict[str, str]) -> pd.DataFrame:
-    """What the clouds of dots come to, for each input."""
+    """The numbers behind the SHAP plots, with a row for each input."""
     features = read_csv(folder / "features.csv")
     features = features[features["model"] == features["model"][0]]
     headings = {

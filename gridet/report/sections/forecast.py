@@ -73,7 +73,7 @@ def forecast_section(folder: Path) -> Section:
 
 
 def _unit_and_step(folder: Path) -> tuple[str, str]:
-    """As far as the files say. Those of a station's forecast hold no unit."""
+    """The forecast's unit and time step, as far as its files say. A station's forecast states no unit."""
     unit, step = "", "step"
     if (folder / "forecast.nc").exists():
         with xr.open_dataset(folder / "forecast.nc", engine="netcdf4") as maps:

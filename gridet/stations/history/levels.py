@@ -1,4 +1,4 @@
-"""Each station's level: which of its years are typical, and whether its neighbours contradict them all."""
+"""Each station's usual level, which of its years are typical, and whether its neighbours contradict it."""
 
 import numpy as np
 
@@ -10,13 +10,14 @@ from gridet.stations.neighbours import Neighbours
 
 FEWEST_MONTHS, NEAREST, SHADOW_KM = 9, 5, 200
 LAPSE_RATE = 0.006  # degC a metre
-# In mm a day. Where a dry year brings less than `DESERT`, a rainless one may be true.
+# In mm a day. Where a dry year brings less than `DESERT`, a year without rain may be real. Rain above
+# `FALSE_CODE` is probably a missing-value code.
 DESERT, FALSE_CODE = 100 / 365, 80
-# A new mast or a growing hedge can double or halve a light wind, so one station's shift counts only from
-# these speeds, in m/s at 2 m: where it is about double, and where it is more.
+# A new mast or a growing hedge can double or halve a light wind. So a shift at one station is a fault only
+# above these speeds, in m/s at 2 m: the first if the wind about doubles, and the second if it changes more.
 STRONG_WIND = (4.3, 3.4)
-# How many times its neighbours' rain a gauge may have, as it and they report whole numbers or not. Tenths of
-# a mm are whole numbers.
+# How many times its neighbours' rain a gauge may have, by which of them report only whole numbers. Whole
+# numbers may be tenths of a mm, so they are trusted less.
 WETTEST = {"only the gauge": 3.7, "both": 4.5, "not the gauge": 6.8}
 
 
@@ -63,12 +64,12 @@ class Levels:
         return np.where((count >= FEWEST_MONTHS) & (total > 0), log(total / count.clip(1)), np.nan)
 
     def _of_neighbours(self, levels: np.ndarray) -> np.ndarray:
-        """As (neighbour, station), the `NEAREST` of `levels`, with temperatures at the station's height."""
+        """The `levels` of the nearest neighbours as (neighbour, station), at the station's height."""
         theirs = self._neighbours.each(levels) - LAPSE_RATE * self._climb * (self._scale is HEAT)
         return np.where(np.cumsum(~np.isnan(theirs), axis=0) > NEAREST, np.nan, theirs)
 
     def _typical_level(self, years: np.ndarray) -> np.ndarray:
-        """Where a record has years of two kinds, the right ones are the many, or like the neighbours'."""
+        """Each station's true level: one that many of its years share, and that is like its neighbours'."""
         width = self._scale.same_unit
         company = sum(np.abs(years - year[:, None]) < width / 2 for year in years.T)
         distance = np.nan_to_num(years - self._around[:, None]) / (self._scale.alike / 3.5)
@@ -79,7 +80,10 @@ class Levels:
         return level[:, 0]
 
     def _rain_to_judge(self, seen: np.ndarray, known: np.ndarray) -> np.ndarray:
-        """A desert gauge has few wet months, and is spared. One in inches has as many as its neighbours."""
+        """Each gauge's level of rain, or NaN for a desert gauge, which is not judged.
+
+        A desert gauge has few wet months. A gauge in inches is as low, but has as many as its neighbours.
+        """
         seldom = self.wet < 0.8 * np.fmin.reduce(self._neighbours.each(self.wet), initial=1)
         rainless_years = (by_year(seen) == 0).all(axis=2).any(axis=1)
         level = np.where((seldom | rainless_years) & (self.level < self._around), np.nan, self.level)
@@ -92,7 +96,7 @@ class Levels:
         above = np.select(
             [whole & (self._neighbours.each(whole) == 0).any(axis=0), whole, ~whole], [*WETTEST.values()]
         )
-        # A rain shadow may have a seventh of its neighbours' rain, if one that is near is dry too.
+        # A gauge in a rain shadow may have a seventh of its neighbours' rain, if a near one is dry too.
         near = np.where(self._neighbours.km < SHADOW_KM, self._neighbours.each(self.level), np.nan)
         shadow = self.level > np.fmin.reduce(near, initial=np.inf) - np.log(2.6)
         drought = 1 + 4 / self.typical.sum(axis=1).clip(1)  # a short record may be one dry year

@@ -37,10 +37,13 @@ def direction(unit: Unit) -> str:
 
 @dataclass(frozen=True)
 class Scale:
-    """`even` makes a variable's scatter about even, and `least_spread` is the least that it is then granted.
+    """How one variable is compared between months, years and stations.
 
-    A year's level is the logarithm of its mean, or a temperature itself. Years in one unit lie within
-    `same_unit` of their middle, and a station's level lies within `alike` of its neighbours'.
+    `even` transforms values so that their scatter is about the same at any size. `least_spread` is the
+    smallest scatter that is assumed after that.
+
+    A year's level is the logarithm of its mean, or for temperature the mean itself. Years in the same unit
+    lie within `same_unit` of their median, and a station's level lies within `alike` of its neighbours'.
     """
 
     even: Callable[[np.ndarray], np.ndarray]

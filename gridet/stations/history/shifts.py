@@ -1,6 +1,6 @@
 """Spans that lie far from the station's own past and from its neighbours: another unit, or no rain at all.
 
-A month is evidence for a unit as far as converting it would bring it nearer to what was expected.
+A month is evidence for another unit if converting from that unit brings it nearer to the expected value.
 """
 
 from typing import NamedTuple
@@ -15,14 +15,17 @@ from gridet.stations.history.spans import faulty_months
 from gridet.stations.neighbours import Neighbours
 
 FEWEST_YEARS = 3
-# The log-likelihood that convicts a span without witnesses, and with `ENOUGH_WITNESSES` neighbours or more.
+# The log-likelihood that a span needs to count as faulty: with no neighbour to compare it with, and with
+# `ENOUGH_WITNESSES` neighbours or more.
 ALONE, WITNESSED, ENOUGH_WITNESSES = 24, 11, 7
-# The most that one month weighs. For rain: in a desert, elsewhere, and where it is steadiest.
+# The most evidence that one month can give. Rain has three limits: in a desert, elsewhere, and where it is
+# steadiest.
 HEAVIEST, HEAVIEST_RAIN = 6, (2.5, 5, 8)
-# A value must lie this much nearer to another unit than to its own, as a share of squared distances.
-# Rain cannot fall far below its normal, so more caution would hide every low unit.
+# Another unit must fit a value better than its own does, by this ratio of squared errors. Rain cannot fall
+# far below its normal, so a stricter ratio there would hide every unit that makes it too low.
 CAUTION, RAIN_CAUTION = 0.3, {"high": 0.5, "low": 1}
-# Half a year can pass almost without rain. With so many neighbours, or months of record, four months do.
+# Half a year can pass almost without rain, so a dry month gives at most `DRY_MONTH` of evidence. With this
+# many neighbours, or months of record, it gives twice that, and four months are enough.
 DRY_MONTH, DENSE_NETWORK, LONG_RECORD = 0.16, 6, 120
 # Rain that falls in this share of months is steady, however little it is.
 STEADY = 0.85
@@ -73,7 +76,7 @@ class Shifts:
             odds = self._odds(expected, np.fmin(self._spread(expected), spread))
             needed = ALONE - (ALONE - WITNESSED) * (witnesses / ENOUGH_WITNESSES).clip(max=1)
             own = {kind: np.where(witnessed, odds[kind] / needed, alone[kind]) for kind in alone}
-        # A drought is shared, so many stations weigh little more than one.
+        # A drought reaches all stations at once, so many of them give little more evidence than one.
         count = reporting.sum(axis=0)
         weight = np.where(count >= 3, np.minimum(count, 9) ** (1 / 3) / count.clip(1), 0)
         shared = {kind: (of * reporting).sum(axis=0)[None] * weight for kind, of in alone.items()}
@@ -82,7 +85,7 @@ class Shifts:
         )
 
     def _tempered(self, kind: str, evidence: np.ndarray, witnesses: np.ndarray) -> np.ndarray:
-        """Less evidence for what happens at single stations in truth: lighter winds, and dry spells."""
+        """Reduce the evidence for what really happens at single stations: calmer wind, and dry spells."""
         if self._scale is WIND:
             strong = np.where(np.abs(self._even - self._normal) < 1, *np.log(STRONG_WIND))
             return np.where(np.fmax(self._even, self._normal) < strong, evidence.clip(max=0) - 0.05, evidence)
@@ -115,7 +118,8 @@ class Shifts:
             odds[kind] = np.fmax(gain, odds.get(kind, np.nan))
         if scale is not RAIN:
             return {kind: np.nan_to_num(of.clip(-HEAVIEST, HEAVIEST)) for kind, of in odds.items()}
-        # Tenfold rain scatters more widely, so each amount is less likely. No rain is the same in any unit.
+        # Rain in tenths scatters ten times as widely, which makes any one amount less likely. A zero is the
+        # same in every unit, so it is no evidence for one.
         odds["high"] = np.where(values == 0, -misfit, odds["high"] - np.log(10) / 2)
         odds["low"][(values == 0) | (levels.level < np.log(DESERT))[:, None]] = 0
         odds["zero"] = misfit * ~levels.is_desert[:, None]

@@ -56,7 +56,7 @@ def _rising_months(months: Months) -> np.ndarray:
     """Rain that grows from month to month, and falls back only to start afresh."""
     rain = months.column("precip")
     before = np.pad(rain[:, :-1], ((0, 0), (1, 0)), constant_values=np.nan)
-    # A total soon leaves its first month far behind, which a gentle seasonal rise does not.
+    # A running total soon grows far beyond its first month, and a gentle seasonal rise does not.
     steps = np.arange(rain.shape[1])
     starts = np.maximum.accumulate(np.where(rain >= before, 0, steps), axis=1)
     gentle = rain < np.take_along_axis(rain, starts, axis=1) * (1 + 0.08 * (steps - starts))
@@ -65,7 +65,7 @@ def _rising_months(months: Months) -> np.ndarray:
 
 
 def _no_dry_days(months: Months) -> np.ndarray:
-    """Wet days scattered among blanks, with hardly a zero."""
+    """Evidence that dry days were left blank: wet days lie scattered among blanks, with hardly a zero."""
     rain = months.records.values["precip"]
     blank = np.isnan(rain)
     opens_gap = np.r_[False, blank[1:] & ~blank[:-1]]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-# The evidence that opens a span is 1. This much must then speak against the fault to close it.
+# A faulty span starts once the evidence for it adds up to 1. It ends once this much speaks against it.
 CLOSING = 0.25
 
 

@@ -1,7 +1,7 @@
-"""Checks of whole spans and stations. What neighbours settle is set aside; the rest stops the run.
+"""Checks of whole spans and stations. A fault that neighbours confirm is removed; any other stops the run.
 
-Only what can be judged from the baseline and the past is set aside. A fault that takes the whole record to
-see stops the run too, since a stop changes no earlier month.
+A span is removed only if the baseline and the earlier months show the fault. One that only later months
+reveal stops the run too, because removing it would change months that were already mapped.
 """
 
 from collections.abc import Callable, Iterator
@@ -29,12 +29,12 @@ from gridet.stations.records import Records, runs
 from gridet.variables import WEATHER
 
 MOST_LISTED = 5
-# Fewer sound months than this cannot give the normals to fill a span that is five times as long.
+# A record with fewer sound months than this cannot give the normals to fill a faulty span five times as long.
 FEWEST_LEFT = 36
 
 
 class Span(NamedTuple):
-    """The faulty `months` of one station's variable, and those that neighbours have `settled`, as masks."""
+    """The faulty `months` of one station's variable, and those that neighbours confirm, as masks."""
 
     station: int
     months: np.ndarray
@@ -125,7 +125,7 @@ def _judge(
             spans[index] = span._replace(months=span.months | rest)
     for span in seen:
         left = span.months & ~gone[span.station]
-        # After the baseline a fault's first months pass, until their evidence has added up.
+        # After the baseline, a fault's first months are let through until there is enough evidence.
         if span.evidence[left].sum() > 2 or (left == span.months).all():
             doubts.append(Doubt(name, [span.station], left, span.cause))
     return spans, doubts
@@ -164,7 +164,7 @@ def _faulty_spans(
             add(evidence, witnessed, partial(_always, cause))
             values[faulty] = np.nan
     if name == "precip" and months.records.step == "month" and together == months.whole:
-        # Where neighbours reported, the filling puts little rain into a dry month.
+        # Where neighbours reported, a blank dry month is filled with little rain, and so does no harm.
         unhelped = neighbours.total(~np.isnan(values)) == 0
         add(blank_dry_months(months) * unhelped, ~unhelped, partial(_always, BLANKS_FOR_ZEROS))
 

@@ -55,7 +55,7 @@ def export_preset(sheet: Sheet, settings: TableSettings) -> Preset | None:
             f"show which. Give {options}; the other columns follow."
         )
     units = {"ELEVATION": "m", "TSUN": "minutes"}
-    if system and (system == "metric" or not is_celsius):  # else someone has converted a part
+    if system and (system == "metric" or not is_celsius):  # otherwise some columns were converted by hand
         depth, temperature, speed = _SYSTEMS[system]
         units |= {"PRCP": depth, "AWND": speed} | dict.fromkeys(_TEMPERATURES, temperature)
     humidity = {"rh": "RHAV", "rhmax": "RHMX", "rhmin": "RHMN"}
@@ -88,7 +88,7 @@ def _has_decimals(values: np.ndarray, step: float) -> bool:
 def _stated_system(settings: TableSettings) -> str | None:
     for heading, meaning, kind in [("PRCP", "precip", 0), *((*pair, 1) for pair in _TEMPERATURES.items())]:
         for unit in (unit for name, unit in settings.unit.items() if unit_applies(name, meaning, heading)):
-            with suppress(UnitError):  # which reading the column reports
+            with suppress(UnitError):  # the error is reported when the column is read
                 for system, units in _SYSTEMS.items():
                     if conversion(unit, meaning) == conversion(units[kind], meaning):
                         return system
@@ -97,7 +97,7 @@ def _stated_system(settings: TableSettings) -> str | None:
 
 
 def _shown_system(rain: np.ndarray, is_celsius: bool) -> str | None:
-    """From the distinct values of `rain`. A few may be round by chance."""
+    """The system of units that the decimals of `rain` show, or None. A few values may be round by chance."""
     if _has_decimals(rain, 0.1):
         return None if is_celsius or _has_decimals(rain, 0.01) else "standard"
     if is_celsius or (len(rain) > 5 and _has_decimals(rain, 1)):

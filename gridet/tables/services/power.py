@@ -27,7 +27,8 @@ def power_preset(sheet: Sheet) -> Preset | None:
     """What the names in a POWER download leave unsaid; None for any other sheet."""
     if not any(map(sheet.has, _PARAMETERS)):
         return None
-    if sheet.has("YEAR", "MO", "DY", "HR"):  # HR is the hour, and no humidity
+    # Here HR is the hour, and must not be read as humidity.
+    if sheet.has("YEAR", "MO", "DY", "HR"):
         return Preset(column={"rh": "RH2M" if sheet.has("RH2M") else ""})
     if not (isinstance(sheet, LongSheet) and sheet.wide.has("PARAMETER", "YEAR", *_MONTHS)):
         return None

@@ -107,7 +107,7 @@ class TextSheet(Sheet):
         return cells
 
     def _parse_file(self, path: Path, types: dict[int, str]) -> pa.Table | None:
-        # Unwanted columns are read too where they could hide a comment or a runaway quotation.
+        # Also read the unwanted columns in which a comment or an unclosed quotation could hide.
         watched = range(len(self.names)) if self._quoted else [0]
         try:
             with open_bytes(path) as stream:
@@ -203,7 +203,8 @@ class TextSheet(Sheet):
                 short[(number, len(cells)) if not short else next(iter(short))] += 1
             trims = trims and (len(cells) < least or bool(cells[least - 1]))
             writer.writerow((cells + [""] * width)[:width])
-        # Some programs leave out the empty cells that end a row. A lone short row has rather lost a cell.
+        # Some programs leave out the empty cells that end a row. But if only a row or two are short, they
+        # have more likely lost a cell.
         if short and not (trims and short.total() >= 3):
             raise self._ragged(*next(iter(short)))
         text.detach()

@@ -116,7 +116,7 @@ def _header_at(
     if len(cells) == len(names) + 1 and re.match(r'"1"\W', lines[start]):
         names = ["", *names]  # R gives its row numbers no heading
     elif not dated and not names[0] and re.match(r"\d{4}-\d\d", cells[0]):
-        names[0], dated = "date", True  # nor pandas its index
+        names[0], dated = "date", True  # pandas gives its index of dates no heading
     elif width < 2:
         return None
     above = [_headings([lines[index - 1]], separator)] if index else []

@@ -34,7 +34,7 @@ def find_files(sources: Iterable[str | os.PathLike[str]]) -> dict[Path, bool]:
                 found[path] = True
                 continue
             inside = [file for file in sorted(path.rglob("*")) if _is_table(file.relative_to(path))]
-            inside = inside or sorted(path.glob("*.json"))  # beside tables, these are rather notes
+            inside = inside or sorted(path.glob("*.json"))  # beside other tables, JSON is only metadata
             if not inside:
                 raise InputError(f"{path}: the folder holds no table ({', '.join(_TABLES)}).")
             found |= {file: found.get(file, False) for file in inside if file.is_file()}

@@ -24,7 +24,7 @@ _VARIABLE_COLUMNS = ("parameter", "variable", "element")
 
 
 class LongSheet(FrameSheet):
-    """The sheet `wide`, whose columns stood for each `spread`, with a column for each variable."""
+    """A wide sheet turned long. `spread` says what its columns stood for, such as months or stations."""
 
     def __init__(self, frame: pd.DataFrame, wide: Sheet, spread: str) -> None:
         super().__init__(frame, wide.label, wide.title, wide.preamble)
@@ -53,7 +53,7 @@ def lengthened(sheet: Sheet, settings: TableSettings, keep: Sequence[str]) -> Sh
             "--variable precip."
         )
     cells = sheet.cells(dict.fromkeys([*labels, *keys, *([] if naming is None else [naming])], "text"))
-    if spread == "station":  # a column of remarks is none
+    if spread == "station":  # a column of remarks is not a station
         keys = {
             index: name for index, name in keys.items() if holds_values(cells[index].cat.categories)
         } or keys
@@ -100,7 +100,7 @@ def _periods(label: str, others: dict[int, str], labels: set[str]) -> tuple[str,
                 f"{label}: the months start with {others[next(iter(months))]}, so a row may span two years. "
                 "Give each calendar year a row, from January to December."
             )
-        # A few columns called 1, 2 and 3, or Marbella and Mayorga, are rather stations.
+        # A few columns called 1, 2 and 3, or Marbella and Mayorga, are more likely stations than months.
         least = 3 if all(len(others[index]) == 3 for index in months) else 10
         if least <= len(order) == len(set(order)) and len(matching(r"(\d+)")) <= 13:
             return "month", {index: str(month) for index, month in months.items()}
