@@ -34,12 +34,16 @@ class Completeness:
         cells, *counts = dask.compute(
             known.any("time").sum(), known.sum(("y", "x")), measured.sum(("y", "x"))
         )
-        if cells and not counts[1].any():
+        return cls(int(cells), *(count.to_series() for count in counts)).checked(most_filled)
+
+    def checked(self, most_filled: float) -> Self:
+        """Itself, unless no value rests on measured rain."""
+        if self.cells and not self.measured.any():
             raise InputError(
                 f"Over {most_filled:.0%} of the rain was filled, not measured, in every cell and month. "
                 "Make the run with nearer gauges, or allow more with --most-filled."
             )
-        return cls(int(cells), *(count.to_series() for count in counts))
+        return self
 
     def notes(self, step: Step) -> list[str]:
         """Which steps have no value, everywhere or in some cells."""

@@ -1,7 +1,6 @@
 """What `gridet drought` does."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +36,7 @@ def assess_drought(
     weather: WeatherSettings | None = None,
     model: ModelSettings | None = None,
     scratch: Path | None = None,
+    out: Path | None = None,
 ) -> Drought:
     """Indices, classes, areas and events for a station table, a run or gridded rain.
 
@@ -60,7 +60,10 @@ def assess_drought(
     weather, model
         How a table's weather is checked and filled, and how its actual ET is computed.
     scratch
-        A folder through which grids pass if they are too large for memory.
+        A folder through which grids pass if they are too large for memory. Their indices then come
+        rounded to 1/64, as in drought.nc.
+    out
+        A folder to which a grid's drought.nc is written as it is computed. The result reads from that file.
     """
     settings, source = settings or DroughtSettings(), as_table(source, "precip")
     encoding = table.encoding if table else None
@@ -71,8 +74,7 @@ def assess_drought(
         data, areas, notes = monthly_grids(
             source, raster, region, pet, rain_only=set(settings.indices) == {"spi"}
         )
-        result = grid_drought(data, areas, settings, fit, scratch)
-        return replace(result, notes=[*notes, *result.notes])
+        return grid_drought(data, areas, settings, fit, notes, scratch, out)
     if pet is not None:
         raise InputError("--pet is for gridded rain. In a table, give temperature or an eto column.")
     readings = read_stations(source, table, keep=["precip", *OWN_COLUMNS], need_place=False)

@@ -13,10 +13,11 @@ from gridet.analysis.periods import leave_out_filled
 from gridet.drought import classes
 from gridet.drought.events import MAPS, event_maps, event_table
 from gridet.drought.gauges import Gauges
-from gridet.drought.indices import apply_fit, fit_drought, index_names, split_name
+from gridet.drought.indices import apply_fit, fit_drought
+from gridet.drought.recipes import index_names, split_name
 from gridet.drought.results import Drought, area_table, filled_window_notes, regional_indices
 from gridet.drought.satellite import compare_rain
-from gridet.drought.saved_fit import fit_notes, joined, reuse_fit
+from gridet.drought.saved_fit import fit_notes, joined, reuse_fit, tally_fits
 from gridet.drought.settings import DroughtSettings
 from gridet.drought.thiessen import Thiessen
 from gridet.grid import RasterSettings
@@ -46,7 +47,10 @@ def station_drought(
     data = data.assign({name: data[name].where(~ended) for name in data if name != "filled"})
     reused = None if saved is None else reuse_fit(saved, data, settings)
     fit = fit_drought(data, settings) if reused is None else reused[index_names(reused)]
-    notes = [*gauges.notes, *fit_notes(fit)]
+    notes = [
+        *gauges.notes,
+        *fit_notes(fit, tally_fits({name: fit[name].values for name in index_names(fit)})),
+    ]
     if "precip" in data and not measured_months.all():
         notes.append(f"No station measured rain in {spans(~measured_months.to_series(), 'month')}.")
     indices = apply_fit(data, fit, settings.most_filled)

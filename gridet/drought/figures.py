@@ -11,8 +11,8 @@ from matplotlib.lines import Line2D
 
 from gridet.drought import classes
 from gridet.drought.fitting import BOUND
-from gridet.drought.indices import label, split_name
 from gridet.drought.maps import class_map, months_of, telling_months
+from gridet.drought.recipes import label, split_name
 from gridet.drought.results import DRY_CLASSES, Drought
 from gridet.drought.satellite import Agreement
 from gridet.output.figures import INK, TEXT_POINTS, TWO_COLUMNS, new_figure

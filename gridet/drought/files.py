@@ -19,7 +19,10 @@ from gridet.output.tables import write_csv
 def write_drought(
     result: Drought, folder: Path, figures: str | None = "png", maps: Iterable[str] = ()
 ) -> None:
-    """`figures` is their format, or None for none. `maps` adds months or years, as 2005-08 or 2005."""
+    """Write all but a grid's drought.nc, which `assess_drought` writes to its `out` as it works.
+
+    `figures` is their format, or None for none. `maps` adds months or years, as 2005-08 or 2005.
+    """
     asked = {period: months_of(result, period) for period in read_periods(maps)}
     scores = [agreement.scores.assign(product=name) for name, agreement in result.satellites.items()]
     tables = {
@@ -38,19 +41,12 @@ def write_drought(
         write_csv(result.changes, folder / "changes.csv", step=result.changes.attrs["step"], decimals=4)
     write_netcdf(result.fit, folder / "fit.nc")
     if result.table is None:
-        _write_grids(result, folder, asked)
+        _write_geotiffs(result, folder, asked)
     for name, figure in drought_figures(result, list(asked)) if figures else ():
         save_figure(figure, folder / f"{name}.{figures}")
 
 
-def _write_grids(result: Drought, folder: Path, asked: dict[pd.Period, pd.DatetimeIndex]) -> None:
-    codes = {f"class_{name}": classes.classify(result.indices[name]) for name in result.names}
-    attributes = {
-        "title": "Drought indices",
-        "reference_period": result.fit.attrs["reference"],
-        "comment": result.notes,
-    }
-    write_netcdf(result.indices.assign(codes).assign_attrs(attributes), folder / "drought.nc")
+def _write_geotiffs(result: Drought, folder: Path, asked: dict[pd.Period, pd.DatetimeIndex]) -> None:
     for name in result.areas["index"].unique():
         telling = telling_months(result.regional, result.areas, name)
         layers = {word: class_map(result, name, month, word) for word, month in telling.items()}

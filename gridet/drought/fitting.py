@@ -2,14 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtri
 
-from gridet.compiled import kernel
 from gridet.drought.distributions import DISTRIBUTIONS
+from gridet.drought.samples import Sample
+from gridet.drought.scores import count_zeros
 from gridet.errors import InputError
 
 # The index of a probability of 1 in 1,000, which no record of a century can tell from a rarer one.
@@ -46,62 +45,15 @@ def rolling_totals(values: np.ndarray, scale: int) -> np.ndarray:
         width *= 2
 
 
-class _Calendar:
-    """Rows sorted by calendar month, so that all twelve are worked on at once. `months` counts from 0."""
-
-    def __init__(self, months: ArrayLike) -> None:
-        months = np.asarray(months)
-        months = months.astype("datetime64[M]").astype(int) % 12 if months.dtype.kind == "M" else months - 1
-        if ((months < 0) | (months > 11)).any():
-            raise InputError("The months must be dates, or numbers from 1 to 12.")
-        self.months = np.flatnonzero(np.bincount(months))
-        self._column = np.searchsorted(self.months, months)
-        self._year = (months[:, None] == self.months).cumsum(axis=0)[np.arange(len(months)), self._column] - 1
-
-    def spread(self, values: np.ndarray) -> np.ndarray:
-        """(..., row, place) as (..., year, month, place), with NaN where a month has fewer years."""
-        if values.shape[-2:-1] != self._year.shape:
-            raise InputError(
-                f"The totals must be (month, place), with {len(self._year)} months, not {values.shape}."
-            )
-        *others, _, places = values.shape
-        table = np.full((*others, self._year.max(initial=0) + 1, len(self.months), places), np.nan)
-        table[..., self._year, self._column, :] = values
-        return table
-
-    def gather(self, table: np.ndarray) -> np.ndarray:
-        return table[..., self._year, self._column, :]
-
-
-@cache
-def _score_table() -> np.ndarray:
-    """The normal score of evenly spaced probabilities. Lines between them are exact to 1e-5."""
-    scores = ndtri(np.linspace(0, 1, 2**16 + 1)).clip(-2 * BOUND, 2 * BOUND)
-    return np.r_[scores, scores[-1]].astype(np.float32)
-
-
-@kernel()
-def _normal_scores(
-    totals: np.ndarray,
-    share: np.ndarray,
-    dry_share: np.ndarray,
-    at_zero: float,
-    table: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    """`share` is each total's probability among the wet ones. `at_zero` is NaN if zero is nothing special."""
-    for row in range(share.shape[0]):
-        for place in range(share.shape[1]):
-            probability = dry_share[place] + (1 - dry_share[place]) * share[row, place]
-            if math.isnan(probability):
-                out[row, place] = math.nan
-                continue
-            if totals[row, place] <= 0 and not math.isnan(at_zero):
-                probability = at_zero * dry_share[place]
-            position = min(max(probability, 0.0), 1.0) * (len(table) - 2)
-            below = int(position)
-            score = table[below] + (table[below + 1] - table[below]) * (position - below)
-            out[row, place] = min(max(score, -BOUND), BOUND)
+def _calendar_months(months: ArrayLike, totals: np.ndarray) -> np.ndarray:
+    """Counted from 0."""
+    months = np.asarray(months)
+    months = months.astype("datetime64[M]").astype(int) % 12 if months.dtype.kind == "M" else months - 1
+    if ((months < 0) | (months > 11)).any():
+        raise InputError("The months must be dates, or numbers from 1 to 12.")
+    if totals.shape[-2:-1] != months.shape:
+        raise InputError(f"The totals must be (month, place), with {len(months)} months, not {totals.shape}.")
+    return months.astype(np.int64)
 
 
 @dataclass(frozen=True)
@@ -114,17 +66,19 @@ class IndexFit:
 
     def standardise(self, totals: np.ndarray, months: ArrayLike) -> np.ndarray:
         """The index of `totals` (..., month, place), within ±`BOUND`. `months` are dates, or 1 to 12."""
-        family, calendar = DISTRIBUTIONS[self.distribution], _Calendar(months)
-        location, scale, shape, dry_share, _ = self.parameters[:, calendar.months].reshape(
-            len(PARAMETERS), -1
-        )
-        table = calendar.spread(np.asarray(totals))
-        values = table.reshape(math.prod(table.shape[:-2]), len(scale))
-        share = family.probability((values - location) / scale, scale, shape)
-        at_zero = ZERO_RULES[self.zeros] if family.zeros_apart else np.nan
-        scores = np.empty(values.shape, np.float32)
-        _normal_scores(values, share, dry_share * (self.zeros != "ignore"), at_zero, _score_table(), scores)
-        return calendar.gather(scores.reshape(table.shape))
+        family, totals = DISTRIBUTIONS[self.distribution], np.asarray(totals)
+        months = np.tile(_calendar_months(months, totals), math.prod(totals.shape[:-2]))
+        # Compiled code checks no bounds, and compiles anew for arrays of another kind.
+        rows = np.require(totals, float, "CW").reshape(len(months), totals.shape[-1])
+        parameters = np.require(self.parameters, float, "CW")
+        if parameters.shape != (len(PARAMETERS), 12, rows.shape[1]):
+            raise InputError(f"The fit is for {parameters.shape[-1]} places, not {rows.shape[1]}.")
+        scores = np.empty(rows.shape, np.float32)
+        family.scores(rows, months, parameters, scores)
+        dry_share = parameters[PARAMETERS.index("dry_share")] * (self.zeros != "ignore")
+        if family.zeros_apart and ((dry_share > 0).any() or (rows <= 0).any()):
+            count_zeros(rows, months, dry_share, ZERO_RULES[self.zeros], scores)
+        return scores.clip(-BOUND, BOUND, scores).reshape(totals.shape)
 
 
 def fit_index(
@@ -149,21 +103,13 @@ def fit_index(
         raise InputError(
             f"There is no distribution '{distribution}'. Choose from: {', '.join(DISTRIBUTIONS)}."
         )
-    family, calendar = DISTRIBUTIONS[distribution], _Calendar(months)
+    family, totals = DISTRIBUTIONS[distribution], np.require(totals, float, "CW")
     if estimator not in family.estimators:
         raise InputError(f"The estimator '{estimator}' is for the gamma distribution only. Use 'pwm'.")
-    parameters = np.full((len(PARAMETERS), 12, totals.shape[-1]), np.nan)
-    parameters[-1] = 0
-    sample = np.ascontiguousarray(calendar.spread(totals).transpose(1, 2, 0))
-    years = fitted = (~np.isnan(sample)).sum(axis=-1)
-    if family.zeros_apart:
-        dry = sample <= 0
-        sample[dry] = np.nan
-        fitted = years - dry.sum(axis=-1)
+    sample = Sample.of(totals, _calendar_months(months, totals), 0.0 if family.zeros_apart else -np.inf)
     with np.errstate(divide="ignore", invalid="ignore"):
         estimates = family.estimators[estimator](sample)
-        dry_share = 1 - fitted / years
-    highest, lowest = np.fmax.reduce(sample, axis=-1), np.fmin.reduce(sample, axis=-1)
-    sound = (fitted >= FEWEST_VALUES) & (highest - lowest > 1e-5 * np.abs(highest))
-    parameters[:, calendar.months] = *np.where(sound, estimates, np.nan), dry_share, years
-    return IndexFit(parameters, distribution, zeros)
+        dry_share = 1 - sample.count / sample.years
+        varied = sample.highest - sample.lowest > 1e-5 * np.abs(sample.highest)
+    estimates = np.where(varied & (sample.count >= FEWEST_VALUES), estimates, np.nan)
+    return IndexFit(np.array([*estimates, dry_share, sample.years]), distribution, zeros)

@@ -7,7 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from gridet.drought import classes
-from gridet.drought.indices import label
+from gridet.drought.recipes import label
 from gridet.drought.results import DRY_CLASSES, Drought
 from gridet.errors import InputError
 
@@ -53,8 +53,11 @@ def class_map(
     result: Drought, name: str, months: pd.Timestamp | pd.DatetimeIndex, word: str = ""
 ) -> xr.DataArray:
     """The classes of an index in one month or several, with a title as `long_name`. `word` joins that."""
-    codes = classes.classify(result.indices[name].sel(time=months, drop=True).compute())
+    # A file's classes are much quicker to read than its index.
+    stored = result.indices.get(f"class_{name}", result.indices[name]).sel(time=months, drop=True).compute()
+    codes = stored if stored.name != name else stored.copy(data=classes.class_codes(stored.values))
+    codes = codes.where(codes != classes.NO_CLASS).drop_attrs(deep=False)
     when = f"{months:%Y-%m}" if isinstance(months, pd.Timestamp) else f"months of {months[0]:%Y}"
     title = f"{label(name)}, {f'{word}: ' * bool(word)}{when}"
-    title += " (no values)" * bool((codes == classes.NO_CLASS).all())
-    return codes.where(codes != classes.NO_CLASS).drop_attrs(deep=False).assign_attrs(long_name=title)
+    title += " (no values)" * bool(codes.isnull().all())
+    return codes.assign_attrs(long_name=title)

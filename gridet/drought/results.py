@@ -8,7 +8,8 @@ import xarray as xr
 
 from gridet.drought import classes
 from gridet.drought.events import REGION, event_table
-from gridet.drought.indices import apply_fit, fit_drought, index_names, label
+from gridet.drought.indices import apply_fit, fit_drought
+from gridet.drought.recipes import index_names, label
 from gridet.drought.satellite import Agreement
 from gridet.drought.saved_fit import regional_part
 from gridet.drought.settings import DroughtSettings

@@ -1,12 +1,13 @@
 """A reference period's fit: what to say about it, and using it again on later data."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 import xarray as xr
 
-from gridet.drought.fitting import FEWEST_VALUES, PARAMETERS
-from gridet.drought.indices import index_names, inputs_of, label, split_name
+from gridet.drought.fitting import FEWEST_VALUES
+from gridet.drought.recipes import index_names, inputs_of, label, split_name
 from gridet.drought.settings import DroughtSettings
 from gridet.errors import InputError
 
@@ -15,6 +16,11 @@ VERSION_KEY = "drought_fit_version"
 # The regional series' fit is stored beside the places'.
 REGIONAL_PREFIX = "region_"
 ADVISED_YEARS = 30
+REASONS = (
+    f"the reference period has fewer than {FEWEST_VALUES} values",
+    f"it is always dry, or had rain in fewer than {FEWEST_VALUES} reference years",
+    "its reference values are all the same",
+)
 
 
 def joined(fit: xr.Dataset, regional: xr.Dataset) -> xr.Dataset:
@@ -62,7 +68,7 @@ def reuse_fit(saved: Path | str | xr.Dataset, data: xr.Dataset, settings: Drough
 
 def _open(path: Path) -> xr.Dataset:
     try:
-        return xr.open_dataset(path / "fit.nc" if path.is_dir() else path, engine="netcdf4", chunks={})
+        return xr.open_dataset(path / "fit.nc" if path.is_dir() else path, engine="netcdf4", cache=False)
     except (OSError, ValueError) as error:
         raise InputError(
             f"{path} cannot be read as NetCDF. Give --fit the fit.nc of `gridet drought`."
@@ -81,49 +87,53 @@ def _for_places(fit: xr.Dataset, data: xr.Dataset, where: str) -> xr.Dataset:
     ):
         raise InputError(f"{where} was made for other places. Give the same grid or stations, and boundary.")
     fit = fit.drop_vars(list(set(fit.coords) - {"month"})).assign_coords(data.drop_dims("time").coords)
-    if not data.chunks:
-        return fit.compute()
     return fit.chunk({"parameter": -1, "month": -1} | {axis: data.chunksizes[axis] for axis in axes})
 
 
-def fit_notes(fit: xr.Dataset) -> list[str]:
-    """Whether the reference period is short, and where an index is missing and why."""
-    unit = "station" if "station" in fit.dims else "cell"
-    notes, lengths, fitted = [], [], False
-    for name in index_names(fit):
-        rows = [PARAMETERS.index(parameter) for parameter in ("scale", "dry_share", "years")]
-        scale, dry_share, years = fit[name].isel(parameter=rows).to_numpy().reshape(3, 12, -1)
-        unfit = np.isnan(scale) & ~np.isnan(years)
-        fitted |= bool((~np.isnan(scale)).any())
+def tally_fits(fits: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Counts that `fit_notes` needs, from each index's (parameter, month, place). Those of tiles add up.
+
+    `unfit` is (index, reason, month), with the places that lack any month last. `lengths` counts the places
+    by their years of data, up to the advised number.
+    """
+    unfit, lengths, fitted = [], [], 0
+    for name, (_, scale, _, dry_share, years) in fits.items():
+        missing = np.isnan(scale) & ~np.isnan(years)
+        fitted += np.count_nonzero(~np.isnan(scale))
         lengths.append(years.mean(axis=0) + (split_name(name)[1] - 1) / 12)
         few = years < FEWEST_VALUES
         dry = ~few & (dry_share > 0) & (np.round(years * (1 - dry_share)) < FEWEST_VALUES)
-        for reason, months in (
-            (f"the reference period has fewer than {FEWEST_VALUES} values", unfit & few),
-            (f"it is always dry, or had rain in fewer than {FEWEST_VALUES} reference years", unfit & dry),
-            ("its reference values are all the same", unfit & ~few & ~dry),
-        ):
-            if count := int(months.any(axis=0).sum()):
-                listed = ", ".join(map(str, np.flatnonzero(months.any(axis=1)) + 1))
-                notes.append(
-                    f"{label(name)} is missing at {_count(count, unit)} in calendar month {listed}: {reason}."
-                )
-    if not fitted:
+        reasons = missing & np.array([few, dry, ~few & ~dry])
+        unfit.append(np.c_[reasons.sum(axis=2), reasons.any(axis=1).sum(axis=1)])
+    length = np.fmax.reduce(lengths).round()
+    short = np.bincount(length[length < ADVISED_YEARS].astype(int), minlength=ADVISED_YEARS)
+    return {"unfit": np.array(unfit), "lengths": short, "fitted": np.array(fitted)}
+
+
+def fit_notes(fit: xr.Dataset, tally: Mapping[str, np.ndarray]) -> list[str]:
+    """Whether the reference period is short, and where an index is missing and why."""
+    if not tally["fitted"]:
         raise InputError(
             f"No index can be fitted on {fit.attrs['reference']}: each calendar month needs at least "
             f"{FEWEST_VALUES} years with different values above zero, and {ADVISED_YEARS} are advised. "
             "Give a longer record or --reference, shorter --scales, or an earlier --fit."
         )
-    length = np.fmax.reduce(lengths)
-    if short := int((length < ADVISED_YEARS - 0.5).sum()):
-        notes.insert(
-            0,
+    unit, notes = "station" if "station" in fit.dims else "cell", []
+    if short := tally["lengths"].sum():
+        notes.append(
             f"The reference period ({fit.attrs['reference']}) is shorter than {ADVISED_YEARS} years at "
-            f"{_count(short, unit)}, down to {np.nanmin(length):.0f} years of data: extremes there are "
-            "uncertain.",
+            f"{_count(short, unit)}, down to {np.flatnonzero(tally['lengths'])[0]} years of data: extremes "
+            "there are uncertain.",
         )
+    for name, unfit in zip(index_names(fit), tally["unfit"], strict=True):
+        for reason, (*months, count) in zip(REASONS, unfit, strict=True):
+            if count:
+                listed = ", ".join(map(str, np.flatnonzero(months) + 1))
+                notes.append(
+                    f"{label(name)} is missing at {_count(count, unit)} in calendar month {listed}: {reason}."
+                )
     return notes
 
 
 def _count(count: int, unit: str) -> str:
-    return f"{count:,} {unit}{'s' * (count != 1)}"
+    return f"{count:,} {unit}{'' if count == 1 else 's'}"

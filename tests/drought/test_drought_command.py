@@ -8,6 +8,8 @@ from geopandas import GeoDataFrame
 
 from gridet import InputError
 from gridet.drought import DroughtSettings, assess_drought, fit_index, on_grids, rolling_totals
+from gridet.drought.classes import class_codes
+from gridet.drought.events import find_events
 from gridet.grid import open_stack
 from gridet.parallel import execution
 from gridet.sources import plan
@@ -20,6 +22,12 @@ def spi_of(rain, scale, reference=slice(None)):
     totals = rolling_totals(np.asarray(rain, float).reshape(len(rain), -1), scale)
     index = fit_index(totals[reference], MONTHS[reference]).standardise(totals, MONTHS)
     return index.reshape(np.shape(rain))
+
+
+def assert_stored(stored, exact):
+    """Files round an index to 1/64: to the nearest, but where that would change its class or sign."""
+    np.testing.assert_allclose(stored, exact, atol=1 / 64 + 1e-3)
+    assert np.nanmean(np.abs(np.asarray(stored) - np.asarray(exact))) < 0.0045
 
 
 @pytest.fixture(scope="module")
@@ -70,7 +78,7 @@ def test_gridded_rates_become_totals_maps_and_figures(cli, rain, tmp_path):
     rates.to_netcdf(tmp_path / "cmap.nc")
     cli("drought", tmp_path / "cmap.nc", "--scales", 9, "--out", tmp_path / "out")
     with xr.open_dataset(tmp_path / "out" / "drought.nc") as result:
-        np.testing.assert_allclose(result["spi_9"], spi_of(rain, 9)[:, ::-1], atol=1e-3)
+        assert_stored(result["spi_9"], spi_of(rain, 9)[:, ::-1])
         latest = result["class_spi_9"][-1].to_numpy()
         dry = (result["spi_9"] <= -2).where(result["spi_9"].notnull())
         share = dry.weighted(np.cos(np.radians(result["y"]))).mean(("y", "x"))[8:]
@@ -112,13 +120,52 @@ def test_results_do_not_depend_on_tiles_workers_or_memory(rain, tmp_path, monkey
     settings = DroughtSettings(scales=[1, 9])
     expected = assess_drought(rain, settings)
     monkeypatch.setattr(on_grids, "BYTES_IN_MEMORY", 0)
-    monkeypatch.setattr(on_grids, "TILE_VALUES", 1)
+    monkeypatch.setattr(on_grids, "TILE_SIDE", 16)
     with execution(workers=1):
-        result = assess_drought(rain.chunk(time=100), settings, scratch=tmp_path)
-    assert list(tmp_path.glob("spi_9-*.npy"))
-    xr.testing.assert_allclose(result.indices, expected.indices, atol=1e-6)
-    xr.testing.assert_allclose(result.maps, expected.maps)
-    pd.testing.assert_frame_equal(result.areas, expected.areas)
+        lazy = assess_drought(rain.chunk(time=100), settings)
+        stored = assess_drought(rain.chunk(time=100), settings, scratch=tmp_path)
+    xr.testing.assert_equal(lazy.indices, expected.indices)
+    xr.testing.assert_equal(lazy.maps, expected.maps)
+    assert list(tmp_path.glob("*/precip.npy")) and list(tmp_path.glob("*/drought.nc"))
+    assert_stored(stored.indices["spi_9"], expected.indices["spi_9"])
+    for result in (lazy, stored):
+        xr.testing.assert_allclose(result.fit, expected.fit, rtol=1e-4)
+        pd.testing.assert_frame_equal(result.areas, expected.areas, atol=1e-3)
+        pd.testing.assert_frame_equal(result.regional, expected.regional)
+
+
+def test_stored_classes_events_and_fits_agree_with_the_stored_indices(cli, rain, tmp_path, monkeypatch):
+    monkeypatch.setattr(on_grids, "TILE_SIDE", 16)
+    rain = rain.where(rain["lon"] < 12)  # so that one tile is empty
+    demand = 60 + rain.roll(time=5)
+    xr.Dataset({"precip": rain, "epa": demand, "et": rain * demand / (rain + demand)}).to_netcdf(
+        source := tmp_path / "weather.nc"
+    )
+    cli("drought", source, "--scales", 9, "--out", first := tmp_path / "first", *QUICK)
+    cli("drought", source, "--fit", first / "fit.nc", "--out", tmp_path / "again", *QUICK)
+    stored = xr.load_dataset(first / "drought.nc", mask_and_scale=False)
+    xr.testing.assert_equal(xr.load_dataset(tmp_path / "again/drought.nc", mask_and_scale=False), stored)
+    exact = assess_drought(source, DroughtSettings(scales=[9]))
+    for name in ("spi_9", "spei_9", "esi_9"):
+        assert_stored(stored[name], exact.indices[name])
+        np.testing.assert_array_equal(stored[f"class_{name}"], class_codes(stored[name].values))
+        events = pd.DataFrame(find_events(stored[name].values.reshape(len(MONTHS), -1))._asdict())
+        for what, column, how in (
+            ("events", "start", "size"),
+            ("longest", "length", "max"),
+            ("severity",) * 2 + ("max",),
+        ):
+            with rasterio.open(first / "geotiff" / f"{name}_{what}.tif") as image:
+                mapped = pd.Series(image.read(1).ravel()).dropna()
+            expected = events.groupby("place")[column].agg(how)
+            np.testing.assert_allclose(mapped, expected, rtol=1e-3 * (what == "severity"))
+
+
+def test_years_without_measured_rain_at_either_end_are_no_part_of_the_reference(rain, monkeypatch):
+    monkeypatch.setattr(on_grids, "TILE_SIDE", 16)
+    years = rain["time"].dt.year
+    patchy = rain.where((years > 1986) & (years < 2015) | (years == 2017) & (rain["lon"] > 18))
+    assert assess_drought(patchy, DroughtSettings(scales=[1])).fit.attrs["reference"] == "1987-2017"
 
 
 @pytest.mark.slow
@@ -130,7 +177,7 @@ def test_a_cluster_gives_the_same_indices(cli, rain, tmp_path):
         options = ("--scheduler", cluster.scheduler_address, "--scales", 9, *QUICK)
         cli("drought", tmp_path / "rain.nc", "--out", tmp_path / "out", *options)
     with xr.open_dataset(tmp_path / "out" / "drought.nc") as result:
-        np.testing.assert_allclose(result["spi_9"], spi_of(rain, 9)[:, ::-1], atol=1e-5)
+        assert_stored(result["spi_9"], spi_of(rain, 9)[:, ::-1])
 
 
 def test_a_saved_fit_of_a_grid_scores_new_months(cli, rain, tmp_path):
@@ -141,7 +188,7 @@ def test_a_saved_fit_of_a_grid_scores_new_months(cli, rain, tmp_path):
     reuse = ("--fit", tmp_path / "a" / "fit.nc", "--out", tmp_path / "b", *QUICK)
     cli("drought", tmp_path / "new.nc", *reuse)
     with xr.open_dataset(tmp_path / "b" / "drought.nc") as result:
-        np.testing.assert_allclose(result["spi_3"][2:], spi_of(rain, 3, slice(360))[402:, ::-1], atol=1e-5)
+        assert_stored(result["spi_3"][2:], spi_of(rain, 3, slice(360))[402:, ::-1])
     assert "other places" in cli("drought", tmp_path / "other.nc", *reuse, expect=2).output
     assert "no spi_6" in cli("drought", tmp_path / "new.nc", "--scales", 6, *reuse, expect=2).output
 

@@ -8,8 +8,9 @@ from scipy import integrate, special, stats
 
 from gridet import InputError
 from gridet.drought import BOUND, DroughtSettings, IndexFit, apply_fit, fit_drought, fit_index, rolling_totals
-from gridet.drought.classes import NO_CLASS, class_areas, class_codes
+from gridet.drought.classes import NO_CLASS, STEP, class_areas, class_codes, rounded
 from gridet.drought.events import event_maps, find_events
+from gridet.drought.samples import Sample
 from gridet.drought.thiessen import Thiessen
 
 
@@ -53,6 +54,32 @@ def test_the_gamma_index_is_exact_for_any_shape(shape):
     fit = IndexFit(np.array([0, 1, shape, 0, 30])[:, None, None] * np.ones((12, 1)))
     ours = fit.standardise(*januaries(special.gammaincinv(shape, special.ndtr(scores))))
     np.testing.assert_allclose(ours[:, 0], scores, atol=1.5e-4)
+
+
+@pytest.mark.parametrize("shape", [-0.9, -0.2, -1e-6, 1e-6, 0.01, 0.5])
+def test_the_log_logistic_index_is_exact_for_any_shape(shape):
+    scores = np.linspace(-3.05, 3.05, 611)
+    fit = IndexFit(np.array([5, 2, shape, 0, 30])[:, None, None] * np.ones((12, 1)), "log-logistic")
+    totals = 5 - 2 * np.expm1(-shape * special.logit(special.ndtr(scores))) / shape
+    np.testing.assert_allclose(fit.standardise(*januaries(totals))[:, 0], scores, atol=1e-5)
+    assert fit.standardise(*januaries([-1e9, 1e9])).ravel() == pytest.approx([-BOUND, BOUND])
+
+
+@pytest.mark.parametrize("shape", [0.4, 3, 40])
+def test_zeros_take_their_share_of_the_probability(shape):
+    totals = stats.gamma(shape).ppf(np.linspace(1e-6, 0.998, 200))
+    fit = IndexFit(np.array([0, 1, shape, 0.1, 30])[:, None, None] * np.ones((12, 1)))
+    expected = stats.norm.ppf(0.1 + 0.9 * stats.gamma(shape).cdf(totals))
+    np.testing.assert_allclose(fit.standardise(*januaries(totals))[:, 0], expected, atol=1.5e-4)
+
+
+@given(st.integers(6, 140))
+def test_samples_of_any_length_have_scipys_moments(years):
+    totals = np.random.default_rng(years).gamma(2, 10, (years, 9))
+    totals[years // 2, ::2] = np.nan
+    sample = Sample.of(totals, np.zeros(years, int))
+    expected = stats.lmoment(totals, [1, 2, 3], nan_policy="omit")
+    np.testing.assert_allclose([sample.mean[0], sample.l_scale[0], sample.l_skewness[0]], expected, atol=1e-9)
 
 
 @pytest.mark.parametrize("sign", [1, -1])
@@ -143,6 +170,18 @@ def test_an_event_is_a_spell_below_zero_that_reaches_minus_one():
     assert (events.start.tolist(), events.length.tolist()) == ([1, 8, 10], [3, 1, 1])
     assert events.severity == pytest.approx([2.2, 2, 1]) and events.whole.tolist() == [True, False, False]
     assert event_maps(index).T.ravel() == pytest.approx([3, 3, 2.2, 0, 0, 0])
+
+
+@given(st.integers(0, 1000))
+def test_rounding_keeps_every_class_and_event_and_the_maps_sum_up_the_events(seed):
+    rng = np.random.default_rng(seed)
+    index = np.where(rng.random((200, 37)) < 0.03, np.nan, rng.normal(-0.3, 1, (200, 37))).astype("f4")
+    stored = rounded(index)
+    assert np.nanmax(np.abs(stored - index)) < STEP and not np.nansum(stored % STEP)
+    np.testing.assert_array_equal(class_codes(stored), class_codes(index))
+    events = pd.DataFrame(find_events(index)._asdict()).groupby("place")
+    np.testing.assert_array_equal(event_maps(stored)[:2], [events.size(), events["length"].max()])
+    np.testing.assert_allclose(event_maps(index)[2], events["severity"].max(), rtol=1e-5)
 
 
 def test_thiessen_weights_are_the_areas_of_voronoi_polygons():

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from gridet.drought import classes
-from gridet.drought.indices import label
 from gridet.drought.maps import telling_months
+from gridet.drought.recipes import label
 from gridet.drought.results import DRY_CLASSES
 from gridet.output.tables import read_csv
 from gridet.report.parts import Columns, Section, Table, figures
