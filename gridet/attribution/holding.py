@@ -1,12 +1,12 @@
 """A run's months with one driver held at its mean year, at one set of cells."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from gridet.attribution.origins import Origins
+from gridet.attribution.origins import ESTIMABLE, Origins
 from gridet.grid.idw import InverseDistance
 from gridet.mapping.model.cell_baseline import Start
 from gridet.mapping.model.features import Features
@@ -51,11 +51,14 @@ class Holding:
         changing = np.any([_differs(new, run[name]) for name, new in own.items()], axis=0) if own else True
         if not np.any(changing):
             return None
-        humidity, radiation = (np.where(changing, self._factor(name, driver), 1) for name in _ESTIMATED)
-        if driver == "temperature":
-            humidity = humidity * self._replay.moistening(own)
-        own["vapour_pressure"] = run["vapour_pressure"] * humidity
-        own["radiation"] = run["radiation"] * radiation
+        for estimate, variable in ESTIMABLE.items():
+            factor = self._factor(estimate, driver)
+            if driver == "temperature" and estimate == "humidity":
+                factor = factor * self._replay.moistening(own)
+            if (factor != 1).any():
+                own[variable] = run[variable] * (
+                    factor if np.all(changing) else np.where(changing, factor, 1)
+                )
         inputs = {name: new for name, new in own.items() if _differs(new, run[name]).any()}
         if not inputs:
             return None
@@ -68,15 +71,17 @@ class Holding:
         return self._held[name]
 
     def _repeated(self, values: np.ndarray) -> np.ndarray:
+        if np.array_equal(values[YEAR:], values[:-YEAR]):
+            return values
         times = self._run.times
         usual = _mean_years(values, times, self._counted)
-        gaps = np.isnan(values + usual)
-        static = (gaps | np.isclose(values, usual, rtol=LEAP_DAY, atol=ROUNDING)).all(axis=0)
+        static = ~_ever(lambda own, mean: abs(own - mean) > ROUNDING + LEAP_DAY * abs(mean), values, usual)
         for alike in (times.is_leap_year, ~times.is_leap_year):
             own = values[alike][:, static]
             apart = np.abs(own - _mean_years(own, times[alike], self._counted[alike]))
             static[static] = ~(apart > ROUNDING * (1 + np.abs(own))).any(axis=0)
-        return np.where(gaps | static, values, usual)
+        np.copyto(usual, values, where=np.isnan(values + usual) | static)
+        return usual
 
     def _factor(self, estimate: str, driver: str) -> np.ndarray:
         """What takes out of humidity or radiation the part of its change that is `driver`'s."""
@@ -89,7 +94,7 @@ class Holding:
         if driver in ("rain", "temperature") and origins.regression.any():
             ratio = regression(self._predictors(DRIVERS[driver])) / regression(self._predictors(()))
             factor = factor + self._at_cells(name, origins.regression) * (ratio - 1)
-        return np.nan_to_num(factor, nan=1)
+        return np.where(np.isnan(factor), 1, factor)
 
     def _departure(self, name: str, share: np.ndarray) -> np.ndarray:
         """The part of the departure from the mean year that a `share` of the stations' values brought."""
@@ -138,4 +143,11 @@ def _mean_years(values: np.ndarray, times: pd.DatetimeIndex, counted: np.ndarray
 
 def _differs(new: np.ndarray, old: np.ndarray) -> np.ndarray:
     """For each place, whether any month differs. Gaps do not."""
-    return (np.abs(new - old) > 0).any(axis=0)
+    return np.zeros(new.shape[1], bool) if new is old else _ever(lambda a, b: abs(a - b) > 0, new, old)
+
+
+def _ever(test: Callable[..., np.ndarray], *months: np.ndarray) -> np.ndarray:
+    """For each place, whether `test` holds in any month. The first year settles that for most."""
+    found = test(*(values[:YEAR] for values in months)).any(axis=0)
+    found[~found] = test(*(values[:, ~found] for values in months)).any(axis=0)
+    return found
