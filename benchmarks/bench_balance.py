@@ -7,7 +7,8 @@ from pathlib import Path
 import geopandas
 import numpy as np
 import shapely
-from harness import SPAIN, Row, command, flags
+from harness import SPAIN, Row
+from plain_scripts import spain_run
 from stack_jobs import both_ways
 
 from gridet.balance import balance
@@ -16,7 +17,7 @@ ZONES = 50
 
 
 def with_xarray(run, zones, out=None):
-    """Whole cells by their centres, and no interval: it only adds up the bounds."""
+    """The same depths, volumes and maps, but of whole cells, with no normals, and bounds just added up."""
     import geopandas
     import pandas as pd
     import rioxarray  # noqa: F401
@@ -33,19 +34,22 @@ def with_xarray(run, zones, out=None):
         dtype="int32",
     )
     zone = maps["elevation"].copy(data=numbers).rename("zone")
-    years = (
-        maps[["precip", "et", "et_lower", "et_upper", "extra_water"]].resample(time="YS").sum(min_count=12)
-    )
-    table = years.groupby(zone.where(zone >= 0)).mean().to_dataframe()
-    table["rain_minus_et"] = table["precip"] - table["et"]
+    months = maps[["precip", "et", "et_lower", "et_upper", "extra_water", "filled"]]
+    years = months.resample(time="YS").sum(skipna=False)
+    by_zone = years.groupby(zone.where(zone >= 0))
+    table = by_zone.mean().to_dataframe().drop(columns=maps.rio.grid_mapping)
+    table = table.where(table.pop("filled") <= 0.2 * 12).assign(rain_minus_et=table["precip"] - table["et"])
+    km2 = zone.groupby(zone).count().to_series() * abs(maps.rio.transform().determinant) / 1e6
+    table = table.join(table.mul(km2 / 1000, axis=0, level="zone"), rsuffix="_hm3")
     if out:
         pd.concat([table, table.groupby("zone").mean()]).to_csv(f"{out}/balance.csv")
+        last = years.drop_vars("filled").isel(time=-1)
+        for name, layer in last.assign(rain_minus_et=last["precip"] - last["et"]).items():
+            layer.rio.to_raster(f"{out}/{name}.tif")
 
 
 def compare(scratch: Path) -> Iterator[Row]:
-    run, zones = scratch / "fine-spain", scratch / "provinces.gpkg"
-    if not (run / "run.json").exists():
-        command("simulate", *flags(SPAIN), "--resolution", 2500, "--out", run)
+    run, zones = spain_run(scratch), scratch / "provinces.gpkg"
     outline = geopandas.read_file(SPAIN["boundary"]).union_all()
     centres = np.random.default_rng(0).uniform((-8, 37), (1, 43), (ZONES, 2))
     shapes = shapely.intersection(
@@ -53,5 +57,5 @@ def compare(scratch: Path) -> Iterator[Row]:
     )
     geopandas.GeoSeries(shapes[~shapely.is_empty(shapes)], crs=4326).to_file(zones)
     line = ["balance", run, "--zones", zones, "--figures", "none", "--out", scratch / "balance"]
-    job = f"{ZONES} zones, Spain at 2.5 km, 468 months"
+    job = f"{ZONES} zones, Spain at 2 km, 468 months"
     yield from both_ways(job, partial(balance, run, zones=zones), line, "xarray", with_xarray, run, zones)

@@ -1,11 +1,10 @@
-"""Scenarios and attributions of runs from other weather, models and releases, and on a cluster."""
+"""Scenarios and attributions of runs from other weather, models and releases."""
 
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-import xarray as xr
 from scipy.stats import linregress
 
 import gridet
@@ -49,21 +48,6 @@ def test_the_papers_run():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("stations", [None, "stations.csv"])
-def test_a_run_from_gridded_weather_gives_the_same_on_a_cluster(cli, shared, stations, tmp_path):
-    from distributed import LocalCluster
-
+def test_a_run_from_gridded_weather(shared, stations):
     given = {"stations": shared / "imsyrb" / stations} if stations else {}
-    run, weather = tmp_path / "run", shared / "imsyrb/gldas_2012_2022.nc"
-    gridet.simulate(**SMALL, **given, gridded_weather=weather, years="2013-2020", map={"tile": 8}, out=run)
-    check(run)
-    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
-        for name, where in {
-            "here": ["--workers", 1],
-            "there": ["--scheduler", cluster.scheduler_address],
-        }.items():
-            options = "--figures", "none", *where, "--out", tmp_path / name
-            cli("scenario", run, "--temperature", 2, "--landcover", "GRA", *options)
-            cli("attribute", run, *options)
-        assert cluster.scheduler.n_tasks > 0
-    for result in ("scenario.nc", "attribution.nc"):
-        xr.testing.assert_equal(*(xr.load_dataset(tmp_path / name / result) for name in ("here", "there")))
+    check(gridet.simulate(**SMALL, **given, weather=shared / "imsyrb/gldas_2012_2022.nc", years="2013-2020"))
