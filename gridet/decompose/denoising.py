@@ -41,7 +41,7 @@ def denoise(
 
 
 def _noise(batch: np.ndarray, modes: np.ndarray, settings: DecomposeSettings) -> None:
-    """A soft threshold takes from each detail the part that lies within it."""
+    """The noise that a soft threshold removes: the part of each detail that lies within it."""
     length = batch.shape[1]
     levels = min(MOST_LEVELS, pywt.dwt_max_level(length, settings.wavelet))
     if levels < 1:

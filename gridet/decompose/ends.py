@@ -8,7 +8,7 @@ MOST_LAGS = 36
 
 
 def reach_for(length: int) -> int:
-    """An eighth of a series, within limits: longer predictions make its ends no more accurate."""
+    """How far to extend a series: an eighth of it, within limits. More gains no accuracy."""
     return min(length // 4, max(16, length // 8), 128)
 
 

@@ -44,7 +44,7 @@ def _average(batch: np.ndarray, modes: np.ndarray, noise: np.ndarray, settings: 
 
 
 def _white_noise(trials: int, length: int, seed: int) -> np.ndarray:
-    """Its mean over the trials is zero. Otherwise that mean would be left in the residual, and roughen it."""
+    """Noise whose mean over the trials is zero, since any other mean would stay in the residual."""
     noise = np.random.default_rng(seed).standard_normal((trials, length))
     return noise - noise.mean(axis=0)
 

@@ -36,7 +36,7 @@ def permutation_entropy(values: Any, order: int = 3, delay: int = 1) -> np.ndarr
 def _entropies(
     batch: np.ndarray, order: int, delay: int, patterns: np.ndarray, counts: np.ndarray, entropy: np.ndarray
 ) -> None:
-    """An ordering is numbered by how many later values lie below each of its values."""
+    """Each series' entropy. An ordering is numbered by how many later values lie below each value."""
     windows = len(patterns)
     for row in range(len(batch)):
         series, gaps = batch[row], 0

@@ -18,7 +18,7 @@ TABLE, MAPS = "components.csv", "components.nc"
 
 
 def write_table(result: pd.DataFrame, method: str, folder: Path, figures: str | None) -> list[str]:
-    """The figure shows the station with the most values."""
+    """Write a table's components. The figure shows the station with the most values."""
     write_csv(result, folder / TABLE, step=result.attrs["step"])
     sizes, variable = result.groupby("station", observed=True).size(), result.columns[2]
     name = f"{method.upper()} of {variable}"
@@ -30,7 +30,7 @@ def write_table(result: pd.DataFrame, method: str, folder: Path, figures: str | 
 
 
 def write_maps(result: xr.Dataset, folder: Path, figures: str | None) -> list[str]:
-    """The figure shows the most central of the cells with the most values."""
+    """Write a stack's components. The figure shows the most central of the most complete cells."""
     with xr.open_dataset(write_netcdf(result, folder / MAPS), engine="netcdf4") as written:
         used = written["values_used"].values
         if not used.any():

@@ -158,7 +158,7 @@ def _evaporation(
 
 
 def _as_typed(values: np.ndarray) -> np.ndarray:
-    """Weather is read as float32. Its 0.1 must become 0.1 again, for the components to add up to the file."""
+    """Turn float32 back into the decimals that were typed, so the components add up to the file's."""
     if values.dtype != np.float32:
         return values.astype(float)
     distinct, index = np.unique(values, return_inverse=True)

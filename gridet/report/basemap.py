@@ -81,7 +81,7 @@ class Basemap:
         return [shapely.get_coordinates(ring).round(2).tolist() for ring in rings]
 
     def stations(self, folder: Path) -> list[dict[str, Any]]:
-        """Those within the frame."""
+        """The stations within the frame."""
         features = _features(folder / "stations.geojson")
         places = self.place(np.array([feature["geometry"]["coordinates"] for feature in features])).round(2)
         left, top, right, bottom = self.frame

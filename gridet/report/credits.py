@@ -63,7 +63,7 @@ def _fetches(run: Run) -> list[tuple[dict[str, Any], set[str]]]:
 
 
 def _provenance(run: Run, folder: Path) -> dict[str, Any] | None:
-    """A relative `folder` starts where the run was started: here, or above the run's own folder."""
+    """The sources.json in `folder`, which may be relative to here or to any folder above the run."""
     for start in (Path(), *run.folder.absolute().parents):
         try:
             provenance = json.loads((start / folder / SOURCES).read_text(encoding="utf-8"))

@@ -21,7 +21,7 @@ OTHER_LAYERS = 14
 
 
 def drawing_data(run: Run, overview: Overview, zones: GeoSeries | None = None) -> dict[str, Any]:
-    """Maps come from the run's GeoTIFFs, so the page and QGIS show the same numbers."""
+    """The page's data. Maps come from the run's GeoTIFFs, so the page and QGIS show the same numbers."""
     folder = run.folder / "geotiff"
     with open_map(folder / "et_mean.tif") as file:
         whole, basemap = file.read(1), Basemap(file.crs.to_wkt(), file.transform, file.shape)

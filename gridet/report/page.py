@@ -124,7 +124,7 @@ def write_report(
 
 
 def _named_zones(source: Vectors, name_field: str | None) -> GeoSeries:
-    """Features of one name are one zone, as in a balance."""
+    """The zones' polygons by name. Features of one name are one zone, as in a balance."""
     features = read_zones(source)
     return features[["geometry"]].assign(name=feature_names(features, name_field)).dissolve("name").geometry
 

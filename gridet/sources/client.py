@@ -168,7 +168,7 @@ def require_start(reply: requests.Response, start: int) -> None:
 
 
 def _failure(reply: requests.Response, quote: bool) -> Exception:
-    """The reply to a request with a login is never quoted: it might repeat it."""
+    """The error for a failed reply. It never quotes the reply to a login, which might repeat it."""
     status = f"HTTP {reply.status_code}"
     body = next(reply.iter_content(2000), b"").decode(errors="replace")
     if reply.status_code == 416:
@@ -205,7 +205,7 @@ def _unreachable(error: BaseException) -> bool:
 
 
 def _reason(error: Exception) -> str:
-    """requests' own messages hold addresses and headers, so they are not shown."""
+    """Why a request failed, in our words, since requests' own messages hold addresses and headers."""
     if isinstance(error, requests.exceptions.SSLError):
         return "no secure connection; behind a proxy, set REQUESTS_CA_BUNDLE"
     if _unreachable(error):

@@ -90,7 +90,7 @@ class Heights:
         )
 
     def _tile(self, corner: Corner, side: int) -> np.ndarray | None:
-        """None is sea: a tile that the list lacks and the server lacks too."""
+        """One tile's heights, or None for sea: a tile that both the list and the server lack."""
         name = tile_name(*corner)
 
         def read(path: Path) -> np.ndarray:

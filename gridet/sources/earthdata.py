@@ -30,7 +30,7 @@ class Login:
 
     @classmethod
     def find(cls, addresses: Addresses) -> Self:
-        """From the environment, else from netrc."""
+        """The user's login from the environment, or else from netrc."""
         for address in (*addresses.earthdata, *addresses.gldas):
             if not _is_private(address):
                 raise InputError(f"{address} is not an https address, so no login is sent to it.")
@@ -66,7 +66,7 @@ def _is_private(address: str) -> bool:
 
 
 def _from_netrc(host: str) -> tuple[str | None, str | None]:
-    """Only the entry of this very host counts, never `default`."""
+    """The login for this host in netrc. The `default` entry is never used."""
     paths = [os.environ["NETRC"]] if "NETRC" in os.environ else ["~/.netrc", "~/_netrc"]
     for path in (Path(path).expanduser() for path in paths):
         if path.is_file():

@@ -45,7 +45,7 @@ _DOUBTFUL_NAME = r"BOGUS|APPROXIMATE LOCALE|\(\?\)\s*$"
 
 
 def least_days(years: Years) -> float:
-    """A shorter record is not used: it says little of its place, and its coming and going bends trends."""
+    """The days that a station needs. A shorter record says little of its place, and distorts trends."""
     return min(SHORTEST_RECORD, len(calendar(years)) / 2)
 
 

@@ -153,7 +153,7 @@ class _Grids:
 
 
 def _in_units(values: xr.DataArray, parameter: str) -> xr.DataArray:
-    """The stores' units are not all those of the point service, so each is read from its attribute."""
+    """Convert values from the unit in their attribute, which may differ from the point service's."""
     variable, unit = PARAMETERS[parameter]
     try:
         given = conversion(values.attrs.get("units", "unstated"), variable)

@@ -108,6 +108,6 @@ def _read_year(path: Path, site: str, year: int) -> pd.DataFrame:
 
 
 def _as_gsod_flags(codes: pd.Series) -> pd.Series:
-    """A code is one of GSOD's letters, or a count of hourly reports, which becomes quarters of a day."""
+    """SSOD's rain codes as GSOD's flags. A count of hourly reports becomes quarters of a day."""
     quarters = (pd.to_numeric(codes, errors="coerce").where(lambda hours: hours > 0) / 6).round().clip(1, 4)
     return quarters.map(dict(enumerate("ABCD", 1))).fillna(codes).astype("str")

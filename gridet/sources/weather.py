@@ -148,7 +148,7 @@ class _Builder:
                 self._remark(station, [f"its GHCN gauge is listed {km:.0f} km away"])
 
     def add_points(self) -> None:
-        """A point spans all years, so that it never comes or goes in the middle of a trend."""
+        """Add POWER points where stations are few. Each spans all years, so it cannot distort a trend."""
         if not self.power_years:
             return
         sites = self.sites

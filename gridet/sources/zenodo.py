@@ -20,7 +20,7 @@ LARGEST_MEMBER = 2**28
 
 
 class Archive:
-    """Members are found by base name, and no name in the archive is ever used as a path."""
+    """One zip file. Members are found by base name, and their names are never used as paths."""
 
     def __init__(self, store: Store, deposit: int, name: str) -> None:
         self._store, self._deposit, self._name = store, deposit, name

@@ -89,7 +89,7 @@ class Spread(NamedTuple):
 
 
 class Quantiles:
-    """Statistics that a few wild values cannot move, from a sample of the baseline's calendar months."""
+    """Quantiles of each calendar month in the baseline, which a few wild values cannot move."""
 
     def __init__(self, records: Records) -> None:
         self._records = records

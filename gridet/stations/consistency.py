@@ -36,7 +36,7 @@ Score = Callable[[str, np.ndarray], np.ndarray]
 
 
 def remove_contradictions(records: Records, score: Score) -> None:
-    """Of two values that contradict each other, the one that is far from its climate goes, or else both."""
+    """Of two contradicting values, remove the one that is far from its climate, or else both."""
     for lower, higher, tolerance in ORDERED:
         if lower not in records.values or higher not in records.values:
             continue
@@ -56,7 +56,7 @@ def remove_contradictions(records: Records, score: Score) -> None:
 
 
 def _remove_lopsided(records: Records, score: Score) -> None:
-    """A mean far from the middle of its extremes: the least usual of the three goes."""
+    """Where a mean is far from the middle of its extremes, remove the least usual of the three."""
     if len(records.present(*TEMPERATURES)) < len(TEMPERATURES):
         return
     tmean, tmax, tmin = (records.values[name] for name in TEMPERATURES)
@@ -108,7 +108,7 @@ def _rarely_repeats(records: Records, name: str, same: np.ndarray) -> np.ndarray
 
 
 def _remove_copied_rows(records: Records) -> None:
-    """A month that reports what the month before did, in everything that both report."""
+    """Remove a month that repeats the month before in everything that both report."""
     names = records.present(*WEATHER)
     evidence, differs, copies = np.zeros(len(records), np.int8), np.zeros(len(records), bool), {}
     for name in names:
@@ -142,7 +142,7 @@ def _remove_stuck_values(records: Records) -> None:
 
 
 def _remove_copied_days(records: Records) -> None:
-    """A month whose first 28 days repeat, one by one, those of the month before."""
+    """Remove a month whose first 28 days repeat, one by one, those of the month before."""
     offsets = records.month_offsets
     follows = np.flatnonzero(~np.isin(offsets[:-1], records.offsets))
     for name in records.present(*WEATHER):

@@ -123,7 +123,7 @@ class Estimates:
         return lambda rows: np.where(self._unmeasured[name][rows], formula(rows), np.nan)
 
     def radiation_from_sunshine(self, only_gaps: bool = False) -> None:
-        """With `only_gaps`, stations that never measure radiation are left alone."""
+        """Estimate radiation from sunshine. With `only_gaps`, only where radiation is measured too."""
         records = self._records
 
         def angstrom(rows: np.ndarray) -> np.ndarray:
@@ -190,7 +190,7 @@ class Estimates:
             self._estimate("radiation", self._until_measured("radiation", formula), method)
 
     def _wind(self) -> None:
-        """Estimated wind is at 2 m, whatever height the table states."""
+        """Estimate the missing wind. The estimate is for 2 m, whatever height the table states."""
         records = self._records
         height = records.gather(lambda rows: records.place("wind_height", rows).astype(np.float32))
         measured, unstated = ~np.isnan(records.column("wind")), np.isnan(height)

@@ -92,7 +92,7 @@ class Extremes:
         return block.start + 1 + rows[-np.sign(jump[rows]) * jump[rows + 1] > limit]
 
     def _remove(self, faults: dict[str, np.ndarray], reason: str) -> None:
-        """A faulty temperature takes with it the others of its row that are unusual too."""
+        """Remove the faulty values. With a temperature go the other unusual temperatures of its row."""
         spoilt = np.concatenate([faults.get(name, np.empty(0, int)) for name in TEMPERATURES])
         for name, rows in faults.items():
             if name in TEMPERATURES:

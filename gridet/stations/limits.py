@@ -43,7 +43,7 @@ def remove_impossible(records: Records) -> None:
 
 
 def remove_rows_of_zeros(records: Records) -> None:
-    """A row of nothing but zeros is a gap, rain and all, if the air's humidity or pressure is among them."""
+    """Remove rows of nothing but zeros, rain included, if humidity or pressure is among the zeros."""
     names, never_zero = records.present(*WEATHER), records.present("rh", "pressure", "vapour_pressure")
     never_zero += records.present("tmax") if records.step == "month" else []
     rows = np.flatnonzero(np.any([records.values[name] == 0 for name in never_zero], axis=0))

@@ -35,7 +35,7 @@ _BRIGHTEST = 1600 * 0.0864  # MJ m-2 a day, of the sun at noon beside a bright c
 
 
 def unit_applies(name: str, meaning: str, heading: str) -> bool:
-    """--unit takes the variable's name, or else the column's."""
+    """Whether an entry of --unit is for this column. It may name the variable or the column."""
     return meaning == name or (name not in VARIABLES and plain(name) == plain(heading))
 
 

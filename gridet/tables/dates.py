@@ -150,7 +150,7 @@ def parse_dates(
 
 
 def _with_october(texts: pd.Index) -> pd.Index:
-    """Saved as a number, 1982.10 becomes 1982.1. It is October if January is written 1982.01."""
+    """Restore October: as a number, 1982.10 becomes 1982.1. That is certain if January is 1982.01."""
     if (
         not texts.str.fullmatch(r"\s*\d{4}[.,](0[1-9]|1[12]?)\s*").all()
         or not texts.str.contains("[.,]0").any()
@@ -208,7 +208,7 @@ def _settle_order(
 
 
 def _refuse_half_converted(texts: list[str], table: np.ndarray, locate: Callable[[str], str]) -> None:
-    """A spreadsheet set to another country turns 03/02 into a date, wrongly, and leaves 13/02 as text."""
+    """Refuse dates that a spreadsheet half converted: it misread 03/02, and left 13/02 as text."""
     sure = (table[:, 0] != _INVALID) & (table[:, 0] == table[:, 1]) & (table[:, 0] == table[:, 2])
     days = pd.DatetimeIndex(table[sure, 0].astype("datetime64[D]"))
     if days.month.nunique() > 1 and not sure.all() and 1 < days.day.max() <= 12:

@@ -11,7 +11,7 @@ SAME_DEGREES = 0.01
 
 
 def loose_id(station: str) -> str:
-    """People vary case and punctuation. Spreadsheets drop the zeros that lead an id, and group its digits."""
+    """An id without case, punctuation or leading zeros, which people and spreadsheets often change."""
     return compact(station).lstrip("0") or station
 
 

@@ -128,7 +128,7 @@ def _daily_scale(
 
 
 def _refuse_doubtful_unit(label: str, flux: Column, kind: str, fluxes: pd.DataFrame) -> None:
-    """Half a year with next to no evaporation is far more often a wrong unit than a true record."""
+    """Refuse half a year with next to no evaporation, which is far more often a wrong unit than true."""
     known = fluxes.dropna(subset="et")
     if len(known) and np.ptp(known["date"].to_numpy()) > np.timedelta64(180, "D") and known["et"].max() < 0.5:
         assumed, other = ("W/m2", "MJ/m2") if kind == "le" else ("mm", "mm/day")

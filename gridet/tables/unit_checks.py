@@ -140,7 +140,7 @@ def _pressure_unit(middle: float) -> str | None:
 
 
 def _vapour_unit(raw: np.ndarray, high: float, context: Context) -> str | None:
-    """Judged by the share of saturation that the air would reach."""
+    """The unit of vapour pressure, judged by the share of saturation that the air would reach."""
     temperatures = [context.settled[name] for name in ("tmean", "tmax", "tmin") if name in context.settled]
     temperature = np.clip(np.mean(temperatures, axis=0), -90, 60) if temperatures else np.nan
     share = raw / saturation_pressure(temperature)
@@ -177,7 +177,7 @@ def _check_rain(known: np.ndarray, whole: bool, context: Context) -> None:
 
 
 def sunshine_unit(raw: np.ndarray, context: Context) -> str | None:
-    """A monthly table may give the mean day's hours."""
+    """The unit of sunshine. A monthly table may give the mean day's hours in place of the total."""
     known = without_codes(raw)
     if len(known) and _quantile(known, 0.9) > (550 if context.monthly else 24):
         raise UnitDoubt("0.1 h", "minutes")
@@ -189,7 +189,7 @@ def sunshine_unit(raw: np.ndarray, context: Context) -> str | None:
 
 
 def _radiation_unit(raw: np.ndarray, high: float, context: Context) -> str | None:
-    """Judged by the share of the sunlight above the atmosphere that would reach the ground."""
+    """The unit of radiation, judged by the share of the sunlight that would reach the ground."""
     others = ("W/m2", "J/cm2", "MJ/m2/month" if context.monthly else "langley", "kWh/m2/day")
     day = (context.dates - context.dates.astype("datetime64[Y]")) / np.timedelta64(1, "D") + 1
     if context.monthly:

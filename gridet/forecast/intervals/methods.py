@@ -95,7 +95,7 @@ def _quantiles(errors: np.ndarray, level: float, share: float) -> np.ndarray:
 
 
 def coverage_width(width: float, coverage: float, level: float, training: bool = False) -> float:
-    """CWC. Outside training, only a coverage below the level is penalised.
+    """The coverage-width criterion (CWC). Outside training, only too low a coverage is penalised.
 
     >>> [round(float(coverage_width(0.2, coverage, level=0.9)), 3) for coverage in (0.95, 0.88)]
     [0.2, 0.744]
@@ -140,7 +140,7 @@ class Lube:
 
     @staticmethod
     def _bounds(features: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Bounded weights and an exponential output rule out the width of zero that minimises CWC."""
+        """The network's bounds. Limited weights and an exponential output keep the width above zero."""
         layers = weights[2:].reshape(LUBE_HIDDEN, -1)
         widths = 2 * np.exp(weights[:2] + 0.15 * np.tanh(features @ layers[:, 2:].T) @ layers[:, :2])
         return -widths[..., 0], widths[..., 1]

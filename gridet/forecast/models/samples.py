@@ -29,7 +29,7 @@ class Samples:
 
 @dataclass(frozen=True)
 class Sampler:
-    """With `same_day`, the inputs are the weather alone; otherwise the series comes first."""
+    """Makes a learner's rows: the series and then any weather, or with `same_day` the weather alone."""
 
     splitter: Splitter
     lags: int

@@ -15,7 +15,7 @@ FEWEST_ROWS = 10
 
 @dataclass(frozen=True)
 class TrainedLearner:
-    """With too few rows there is no learner, and every anomaly is forecast as zero."""
+    """A learner after training. With too few rows there is none, and every anomaly is forecast as 0."""
 
     learner: Learner | None
     leads: int

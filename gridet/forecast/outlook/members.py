@@ -53,7 +53,7 @@ def chances(members: np.ndarray, past: np.ndarray) -> np.ndarray:
 
 
 def _quantiles(members: np.ndarray, shares: tuple[float, ...]) -> list[np.ndarray]:
-    """By Weibull's rule. numpy's `nanquantile` takes minutes for a map, as it goes cell by cell."""
+    """Quantiles by Weibull's rule. numpy's `nanquantile` goes cell by cell, and takes minutes."""
     ordered, count = np.sort(members, axis=0), np.isfinite(members).sum(0, keepdims=True)
     quantiles = []
     for share in shares:

@@ -137,7 +137,7 @@ def _ndvi_kind(run: Run) -> str:
 
 
 def _with_given_ndvi(places: Places, kind: str) -> Places:
-    """Static NDVI took its seasons from the run's baseline. Only its extremes were given."""
+    """Go back to static NDVI's given extremes, since its seasons came from the run's baseline."""
     if kind not in ("extreme", "static"):
         return places
     low, high = (extreme.reduce(places.land["ndvi"].values) for extreme in (np.fmin, np.fmax))

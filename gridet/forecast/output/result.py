@@ -40,5 +40,5 @@ class ForecastResult(ForecastTables):
 
 
 def _write_table(table: pd.DataFrame, path: Path, step: Step) -> None:
-    """Seven significant digits suit every unit, as no count of decimals would."""
+    """Write a table with seven significant digits, which suit every unit as fixed decimals would not."""
     write_csv(table.astype(dict.fromkeys(table.select_dtypes("float64"), "float32")), path, step=step)

@@ -46,7 +46,7 @@ def seasonal_course(
 
 
 def standardise(values: np.ndarray, mean: np.ndarray | float, spread: np.ndarray) -> np.ndarray:
-    """NaN where there is no spread: such values teach a model nothing.
+    """Departures from the mean, in spreads. Without a spread they teach a model nothing, and are NaN.
 
     >>> standardise(np.array([14.0, 14.0]), 10.0, np.array([2.0, 0.0]))
     array([ 2., nan])

@@ -129,7 +129,7 @@ def filled_maps(
 
 
 def _enough_maps(valid_maps: np.ndarray, layering: Layering) -> bool:
-    """Whole maps may be missing only where the others show the seasons."""
+    """Whether enough maps remain. Whole ones may be missing only if the others show the seasons."""
     if layering.calendar_months is None:
         return bool(valid_maps.all())
     months, present = np.asarray(layering.calendar_months), valid_maps > 0

@@ -120,7 +120,7 @@ def read_times(dataset: xr.Dataset, dim: str | None, name: str) -> np.ndarray | 
 
 
 def _decode_times(values: np.ndarray, units: str, calendar: str, axis: str) -> np.ndarray | None:
-    """xarray leaves out months since a date, dates written as numbers, and 30 February of model calendars."""
+    """Decode what xarray does not: months since a date, dates as numbers, and 30 February."""
     if values.dtype.kind == "M":
         if np.isnat(values).any():
             raise ValueError("a time is missing")

@@ -125,7 +125,7 @@ def _header(store: NetCDF4DataStore, names: Sequence[str]) -> xr.Dataset:
 
 
 def _refuse_if_cut_short(address: str, file: Any) -> None:
-    """The NetCDF library reads the lost end of a classic file as zeros. SciPy's reader notices it."""
+    """Refuse a classic file that is cut short. The NetCDF library would read its lost end as zeros."""
     if file.data_model in ("NETCDF3_CLASSIC", "NETCDF3_64BIT_OFFSET"):
         with Path(address).open("rb") as stream:
             netcdf_file(stream, mmap=True).close()

@@ -135,7 +135,7 @@ def zeros_are_masked(counts: np.ndarray) -> bool:
 
 
 def refuse_evaporation(source: Source, settings: RasterSettings) -> None:
-    """A file's only variable is taken for rain, unless its name says that it is ET."""
+    """Refuse a file that is given as rain if its variable's name says that it is ET."""
     if not settings.variable and _is_one_of(source.variable, (*ET_NAMES, *PET_NAMES)):
         raise TagError(
             f"{source.name} holds '{source.variable}', which is evaporation, and rain is needed. Give a "

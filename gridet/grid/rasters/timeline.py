@@ -80,7 +80,7 @@ class Timeline:
 
 
 def refuse_repeats(sources: Sequence[Source], slots: Sequence[np.ndarray], names: Sequence[str]) -> None:
-    """Two layers may fill one slot only as different tiles of a mosaic."""
+    """Refuse two layers for one date, unless they are different tiles of a mosaic."""
     seen: dict[tuple[object, int], str] = {}
     for source, own in zip(sources, slots, strict=True):
         for slot in own.tolist():

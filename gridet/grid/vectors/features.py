@@ -127,7 +127,7 @@ def _read_layer(path: Path, wanted: dict[str, Any], kind: Kind, encoding: str | 
 
 
 def _attribute_encoding(address: str, layer: str, stated: str | None) -> str | None:
-    """Only shapefiles leave it open. Where one declares none, GDAL's Latin-1 would garble it silently."""
+    """The encoding to read a shapefile in. Without one, GDAL would take Latin-1 and garble the text."""
     info = pyogrio.read_info(address, layer, encoding=stated if address.lower().endswith(".shp") else None)
     if info["driver"] != "ESRI Shapefile":
         return None
@@ -135,7 +135,7 @@ def _attribute_encoding(address: str, layer: str, stated: str | None) -> str | N
 
 
 def _addresses(path: Path) -> list[str]:
-    """GDAL looks only at the top of a zip file, and people zip whole folders."""
+    """The addresses to open. People zip whole folders, but GDAL looks only at the top of a zip file."""
     if path.suffix.lower() != ".zip":
         return [str(path)]
     with zipfile.ZipFile(path) as archive:

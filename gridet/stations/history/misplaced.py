@@ -28,7 +28,7 @@ def misplaced(months: Months, means: dict[str, np.ndarray], together: slice) -> 
 
 
 def _by_seasons(months: Months, means: dict[str, np.ndarray], together: slice) -> dict[int, str]:
-    """Each place of a station that moved is judged apart."""
+    """Find the places that a station's seasons contradict. If it moved, each place is judged alone."""
     tmean, tmax, tmin = (means.get(name, np.full(months.shape, np.nan))[:, together] for name in TEMPERATURES)
     heat = np.where(np.isnan(tmean), (tmax + tmin) / 2, tmean)
     lat, height = (months.place(name)[:, together] for name in ("lat", "elevation"))
@@ -72,7 +72,7 @@ def _by_daylight(months: Months, means: dict[str, np.ndarray], together: slice) 
 
 
 def _by_pressure(months: Months, means: dict[str, np.ndarray], together: slice) -> dict[int, str]:
-    """Station pressure that belongs some 700 m lower, or more."""
+    """Find the stations whose pressure is that of a place at least some 700 m lower."""
     if "pressure" not in means:
         return {}
     pressure, standard = (

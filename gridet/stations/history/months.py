@@ -15,7 +15,7 @@ FEWEST_DAYS = 1 / 3
 
 
 class Months:
-    """Months are counted from January of the first year, and fill whole years.
+    """The records by station and month, counted from January of the first year, in whole years.
 
     `together` are the months up to the baseline's end, and `whole` the whole record, both as slices.
     """

@@ -61,7 +61,7 @@ class Shifts:
         return self._scale.explain(values, normal if self._scale is HEAT else np.exp(normal))
 
     def evidence(self, neighbours: Neighbours, together: int) -> Evidence:
-        """Months are judged by their own past first, and those that pass bear witness to the others."""
+        """Judge each month by its station's past. Those that pass then serve to judge the neighbours."""
         spread = self._spread(self._normal)
         alone = {kind: odds / ALONE for kind, odds in self._odds(self._normal, spread).items()}
         anomaly = ((self._even - self._normal) / spread).clip(-3, 3)

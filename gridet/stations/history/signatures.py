@@ -26,7 +26,7 @@ def signatures(months: Months, name: str, values: np.ndarray) -> dict[str, np.nd
 
 
 def _zeros(months: Months, name: str, values: np.ndarray) -> np.ndarray:
-    """No whole month is calm or sunless, nor are several exactly at the freezing point."""
+    """Evidence of zeros written for gaps: a whole month without wind or sun, or several at 0 °C."""
     if name in (*TEMPERATURES, "dewpoint"):
         weight = np.full(values.shape, 0.55 if months.records.step == "day" else 0.35)
     else:
@@ -37,7 +37,7 @@ def _zeros(months: Months, name: str, values: np.ndarray) -> np.ndarray:
 
 
 def _rising_days(months: Months) -> np.ndarray:
-    """Rain that never falls back within the month."""
+    """Evidence of running totals in daily rain, which never fall back within the month."""
     records, rain = months.records, months.records.values["precip"]
     change = np.diff(rain, prepend=np.float32("nan"))
     change[records.month_offsets[:-1]] = np.nan
@@ -53,7 +53,7 @@ def _rising_days(months: Months) -> np.ndarray:
 
 
 def _rising_months(months: Months) -> np.ndarray:
-    """Rain that grows from month to month, and falls back only to start afresh."""
+    """Evidence of running totals in monthly rain, which fall back only to start afresh."""
     rain = months.column("precip")
     before = np.pad(rain[:, :-1], ((0, 0), (1, 0)), constant_values=np.nan)
     # A running total soon grows far beyond its first month, and a gentle seasonal rise does not.

@@ -165,6 +165,6 @@ def _units(names: list[str], above: list[list[str]], below: list[list[str]], sep
 
 
 def _are_units(cells: list[str]) -> bool:
-    """A row of units may hold the number 1, for a ratio, or a factor such as 0.1."""
+    """Whether a row holds units. It may hold the number 1, for a ratio, or a factor such as 0.1."""
     words = [cell for cell in cells if cell and not _VALUE.fullmatch(cell)]
     return len(words) > 1 and all(cell in ("1", "0.1", "0-1") for cell in cells if _VALUE.fullmatch(cell))
