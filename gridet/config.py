@@ -54,7 +54,7 @@ class MapSettings(Settings):
         500.0, ge=0, description="Stations farther than this from the region are not used."
     )
     tile: int = Field(
-        48, ge=4, le=512, description="Cells along the side of one chunk. It sets memory, not results."
+        32, ge=4, le=512, description="Cells along the side of one chunk. It sets memory, not results."
     )
 
 

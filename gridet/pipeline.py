@@ -22,14 +22,14 @@ from gridet.mapping import Run
 from gridet.mapping.inputs.reading import Inputs
 from gridet.mapping.land import Land
 from gridet.mapping.model.baseline import Baseline
-from gridet.mapping.model.checkpoints import Checkpoints
+from gridet.mapping.model.checkpoints import Checkpoints, MappedTiles
 from gridet.mapping.model.months import GridModel
 from gridet.mapping.model.training import borrowed_forest, station_rows, tower_forest, tower_rows
 from gridet.mapping.run.daily import daily_maps
 from gridet.mapping.run.maps import assemble
 from gridet.mapping.run.provenance import fingerprint, input_files, provenance
 from gridet.mapping.run.writing import RUN_FILES, write_run
-from gridet.mapping.tiles import split
+from gridet.mapping.tiles import Tiling, widened
 from gridet.parallel import execution
 from gridet.physics.tower_forest import as_tower_forest
 from gridet.publishing import publish
@@ -67,7 +67,7 @@ def simulate(config: Path | str | None = None, *, resume: bool = False, **settin
         raise InputError("With a scheduler, give out= a folder that the workers can reach.")
     with execution(chosen.workers), tempfile.TemporaryDirectory() as scratch:
         inputs = Inputs.read(chosen)
-        run = compute_run(inputs, provenance(inputs), Checkpoints(Path(scratch))).loaded()
+        run = compute_run(inputs, provenance(inputs), Checkpoints(Path(scratch)), in_memory=True)[0].loaded()
     maps = _with_days(run)
     maps.encoding["run"] = run
     return maps
@@ -81,35 +81,35 @@ def make_run(config: Config, out: Path, resume: bool = False) -> Run:
         record["folders"] = {"work": str(Path.cwd()), "run": str(Path(out).resolve())}
         with publish(out, "simulate", (config.maps_file("et"), *RUN_FILES), inputs=sources) as stage:
             checkpoints = Checkpoints.open(out, fingerprint(record), resume)
-            write_run(compute_run(inputs, record, checkpoints), stage)
+            write_run(*compute_run(inputs, record, checkpoints), stage)
             write_report(Run.open(stage), stage)
             checkpoints.clear()
     return Run.open(out)
 
 
-def compute_run(inputs: Inputs, record: dict[str, Any], checkpoints: Checkpoints) -> Run:
-    """The run, with maps that are read lazily from `checkpoints`."""
+def compute_run(
+    inputs: Inputs, record: dict[str, Any], checkpoints: Checkpoints, in_memory: bool = False
+) -> tuple[Run, MappedTiles | None]:
+    """The run, and the tiles in `checkpoints` from which its maps are read, unless those are `in_memory`."""
     config, grid = inputs.config, inputs.grid
 
     land = Land.of(inputs.layers, checkpoints.folder)
     stations, baseline, forest, rows = _fit_baseline(inputs, land, checkpoints)
 
     for_workers = replace(baseline, weather=baseline.weather.stored(checkpoints.folder))
-    model, tiles = GridModel(for_workers, config.model, config.layers), split(grid, config.map.tile)
-    example = model.step_months(forest, land.places(tiles[0]).take(slice(1)))
+    model = GridModel(for_workers, config.model, config.layers)
+    tiling = Tiling(grid, widened(config.map.tile, len(inputs.period.record)))
     with execution(scheduler=config.scheduler):
-        resumed = checkpoints.map_tiles(model, forest, land, tiles, remote=bool(config.scheduler))
-    maps, cell_baseline = assemble(inputs, tiles, checkpoints, example)
-
-    daily = None
-    if config.daily:
-        daily = daily_maps(inputs, model.baseline.weather, tiles, maps, checkpoints.folder)
+        remote = bool(config.scheduler)
+        tiles = None if in_memory else checkpoints.map_tiles(model, forest, land, tiling, remote)
+    maps, cell_baseline = assemble(inputs, tiles.layers if tiles else model.in_memory(forest, land, tiling))
+    daily = daily_maps(inputs, model.baseline.weather, maps, checkpoints.folder) if config.daily else None
 
     facts = {
         "forest": {"trees": forest.tree_count, "features": forest.feature_names, "rows": len(rows.labels)},
-        "tiles": {"all": len(tiles), "resumed": resumed},
+        "tiles": {"all": len(tiling.tiles), "resumed": tiles.resumed if tiles else 0},
     }
-    return Run.in_memory(
+    run = Run.in_memory(
         record | facts,
         settings=config,
         boundary=inputs.boundary,
@@ -123,6 +123,7 @@ def compute_run(inputs: Inputs, record: dict[str, Any], checkpoints: Checkpoints
         dataset=maps,
         daily=daily,
     )
+    return run, tiles
 
 
 def _fit_baseline(

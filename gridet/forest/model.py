@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from propcache import cached_property
 
 from gridet.errors import InputError
 from gridet.forest.prediction import predict_rows

@@ -1,7 +1,6 @@
 """The grid that maps are made on."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +8,7 @@ import shapely
 import xarray as xr
 from affine import Affine
 from geopandas import GeoDataFrame
+from propcache import cached_property
 from pyproj import CRS
 from pyproj.crs import ProjectedCRS
 from pyproj.crs.coordinate_operation import LambertAzimuthalEqualAreaConversion

@@ -1,13 +1,14 @@
 """Where a raster's pixels lie."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
 import rioxarray  # noqa: F401  (adds `.rio`)
 import xarray as xr
 from affine import Affine
+from propcache import cached_property
 from pyproj import CRS, Proj, Transformer
 from pyproj.exceptions import CRSError
 

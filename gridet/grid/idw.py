@@ -1,9 +1,9 @@
 """Inverse-distance weighting from the nearest stations that report at each time step."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
+from propcache import cached_property
 from scipy.spatial import KDTree
 
 from gridet.compiled import kernel

@@ -116,7 +116,7 @@ class Land:
             name: xr.Variable((*self.axes[name], "place"), tile.cut(array))
             for name, array in self.arrays.items()
         }
-        return Places(tile.lon, tile.lat, land)
+        return Places(*tile.lon_lat(), land)
 
     def lazy_places(self, tile: Tile) -> Delayed:
         """`places` as a task, for layers that are dask arrays."""

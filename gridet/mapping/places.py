@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 import xarray as xr
+from propcache import cached_property
 from scipy.spatial import KDTree
 
 from gridet.grid import Grid

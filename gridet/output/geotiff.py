@@ -1,85 +1,78 @@
 """Cloud-optimised GeoTIFFs with dated bands and a QGIS style."""
 
-import tempfile
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
+from io import BytesIO
 from pathlib import Path
-from typing import Any
+from tempfile import SpooledTemporaryFile
+from typing import IO
 
 import numpy as np
 import pandas as pd
 import rasterio
-import rasterio.shutil
 import xarray as xr
-from rasterio._err import CPLE_BaseError
-from rasterio.enums import Interleaving, Resampling
-from rasterio.windows import Window
 
+from gridet.disk import batches, spilling_zeros
 from gridet.errors import InputError
 from gridet.grid.georeference import north_up, placement
+from gridet.output import tiff
 from gridet.output.qml import write_qml
-from gridet.output.streaming import Region, stream
-from gridet.output.styles import Classes, Sequential, Style, shown_unit
-from gridet.output.tiff_bands import join_bands
-from gridet.parallel import thread_count
+from gridet.output.streaming import Region, aligned, stream
+from gridet.output.styles import Sequential, Style, shown_unit
+from gridet.output.tiff import TILE, Tiles
 from gridet.timesteps import Step, infer_step, period_ends, period_labels
 
 MAX_BANDS = 65_535
-IN_MEMORY_VALUES = 2**25
-IN_MEMORY_BANDS = 1500
-CACHE_BYTES = 2**26
-TILE = 128
+IN_MEMORY_BYTES = 2**25
+# Maps wider than this have overviews. The first takes every fourth cell: every second would add a third
+# to the file, and spare a viewer only milliseconds.
+MOST_WITHOUT_OVERVIEWS, FIRST_OVERVIEW = 512, 4
 SAMPLE_VALUES, SAMPLE_BANDS = 200_000, 47
-
-_TILES = {"tiled": True, "blockxsize": TILE, "blockysize": TILE, "interleave": "band"}
 
 
 def write_geotiff(array: xr.DataArray, path: Path | str, style: Style | None = None) -> Path:
     """Write an `array` of (y, x) or (bands, y, x) to `path` as float32, and `style` to a .qml beside it.
 
     Bands along `time` or `year` are dated; others are named by their coordinate. Lazy data is streamed.
+    Compression loses nothing, so round the values first (`gridet.rounding`) for a small file.
     """
     path = Path(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
     array = north_up(array if array.ndim > 2 else array.expand_dims("_band"))
     style = style or Sequential()
     style = replace(style, unit=style.unit or shown_unit(array.attrs))
     labels, periods = _bands(array)
-    if len(labels) > MAX_BANDS:
-        raise InputError(
-            f"A GeoTIFF holds at most {MAX_BANDS:,} bands, not {len(labels):,}. Use fewer years."
-        )
-    try:
-        with rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES), tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-            sample = _write_cog(array, labels, path, Path(scratch), style)
-    except CPLE_BaseError as error:
-        raise OSError(str(error)) from error
+    images = _images(array, labels, style)
+    with _compressed(array, path) as (levels, sample):
+        tiff.write_tiff(path, images, [[tiles] for tiles in levels])
     write_qml(path.with_suffix(".qml"), style.fitted(sample), periods)
     return path
+
+
+def can_extend(source: Path) -> bool:
+    """Whether a GeoTIFF of gridet's has the tiles that `write_geotiff` makes. Those before 0.3.0 do not."""
+    with source.open("rb") as file:
+        return tiff.FLOAT_PREDICTOR in tiff.read_images(file)[0].get(tiff.PREDICTOR, ())
 
 
 def extend_geotiff(source: Path, later: xr.DataArray, path: Path, style: Style) -> None:
     """Write the dated bands of `source` that come before the (time, y, x) maps `later`, and then those.
 
-    `source` is from `write_geotiff`, on the same grid.
+    `source` is from `write_geotiff`, on the same grid. Its tiles are copied as bytes.
     """
-    path.parent.mkdir(parents=True, exist_ok=True)
     with rasterio.open(source) as file:
         dates = pd.DatetimeIndex(pd.to_datetime(list(file.descriptions), format="ISO8601"))
-        dates = dates[dates < later.indexes["time"][0]]
-        times = dates.append(later.indexes["time"])
-        if file.interleaving != Interleaving.band or file.count == 1 or dates.empty:
-            values = np.concatenate([file.read()[: len(dates)], later.values])
-            write_geotiff(later.reindex(time=times).copy(data=values), path, style)
-            return
+    dates = dates[dates < later.indexes["time"][0]]
+    times = dates.append(later.indexes["time"])
     labels, periods = _bands(xr.DataArray(times, {"time": times}))
-    try:
-        with rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES), tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-            added = Path(scratch) / "added.tif"
-            _write_cog(later, labels[len(dates) :], added, Path(scratch), style, by_band=True)
-            join_bands(source, len(dates), added, path)
-    except CPLE_BaseError as error:
-        raise OSError(str(error)) from error
+    with source.open("rb") as earlier, _compressed(later, path) as (levels, _):
+        tiles = []
+        for tags, added in zip(tiff.read_images(earlier), levels, strict=True):
+            kept = slice(len(dates) * added.offsets[0].size)
+            tiles.append([Tiles(earlier, tags[tiff.OFFSETS][kept], tags[tiff.LENGTHS][kept]), added])
+        tiff.write_tiff(path, _images(later, labels, style), tiles)
     with rasterio.open(path) as file:
         bands = np.unique(np.linspace(1, file.count, SAMPLE_BANDS).astype(int)).tolist()
         sample = file.read(bands, out_shape=(len(bands), *np.minimum(file.shape, TILE // 2)))
@@ -103,78 +96,78 @@ def _bands(array: xr.DataArray) -> tuple[list[str], tuple[pd.DatetimeIndex, pd.D
     return period_labels(starts, step), (starts, period_ends(starts, step))
 
 
-def _write_cog(
-    array: xr.DataArray, labels: list[str], path: Path, scratch: Path, style: Style, by_band: bool = False
-) -> np.ndarray:
-    """Gather the blocks in a draft and copy it in cloud-optimised order. Returns a sample of the values."""
-    crs, transform = placement(array)
-    count, height, width = array.shape
-    profile = {"count": count, "height": height, "width": width, "crs": crs, "transform": transform}
-    small = array.size <= IN_MEMORY_VALUES and count <= IN_MEMORY_BANDS
-    storage = (
-        {"driver": "MEM"} if small else {"driver": "GTiff", "sparse_ok": True, "bigtiff": "yes", **_TILES}
-    )
-    with rasterio.open(
-        scratch / "draft.tif", "w+", dtype="float32", nodata=np.nan, **profile, **storage
-    ) as draft:
-        draft.descriptions = labels
-        draft.units = [style.unit] * count
-        draft.update_tags(**_tags(array))
-        sample = _fill(draft, array)
-        factors = [2**level for level in range(1, 16) if max(height, width) > 2**level * TILE]
-        if factors:
-            exact = isinstance(style, Classes) and not style.upper_bounds
-            draft.build_overviews(factors, Resampling.nearest if exact else Resampling.average)
-        (_copy_small if small and not by_band else _copy_large)(draft, path)
-    return sample
+def _overview_factors(shape: tuple[int, ...]) -> list[int]:
+    """Each overview takes every so many cells, until one is about a tile wide."""
+    side = max(shape[-2:])
+    factors = (FIRST_OVERVIEW * 2**level for level in range(16) if side > MOST_WITHOUT_OVERVIEWS)
+    return [factor for factor in factors if side > factor * TILE]
 
 
-def _copy_small(draft: Any, path: Path) -> None:
-    """Through memory, because GDAL does not always report a full disk."""
-    options = {
-        "level": 1,
-        "blocksize": TILE,
-        "overviews": "force_use_existing",
-        "num_threads": thread_count(),
+def _images(array: xr.DataArray, labels: list[str], style: Style) -> list[tiff.Tags]:
+    """The tags of the maps and of their overviews, as GDAL gives them to an empty file."""
+    if len(labels) > MAX_BANDS:
+        raise InputError(
+            f"A GeoTIFF holds at most {MAX_BANDS:,} bands, not {len(labels):,}. Use fewer years."
+        )
+    (crs, transform), (height, width) = placement(array), array.shape[1:]
+    place = {"count": len(labels), "height": height, "width": width, "crs": crs, "transform": transform}
+    tiles = {"tiled": True, "blockxsize": TILE, "blockysize": TILE, "interleave": "band", "sparse_ok": True}
+    values = {"dtype": "float32", "nodata": np.nan, "compress": "deflate", "predictor": tiff.FLOAT_PREDICTOR}
+    words = {key: array.attrs.get(key) for key in ("long_name", "units", "comment")} | {
+        "variable": array.name
     }
     with rasterio.MemoryFile() as memory:
-        rasterio.shutil.copy(draft, memory.name, driver="COG", compress="deflate", **options)
-        path.write_bytes(memory.getbuffer())
+        with memory.open(driver="GTiff", bigtiff="yes", **place, **tiles, **values) as empty:
+            empty.descriptions, empty.units = labels, [style.unit] * len(labels)
+            empty.update_tags(**{key: str(value) for key, value in words.items() if value})
+        (tags,) = tiff.read_images(BytesIO(memory.getbuffer()))
+    shapes = [(-(-height // factor), -(-width // factor)) for factor in _overview_factors(array.shape)]
+    return [tags, *(tiff.overview_tags(tags, shape) for shape in shapes)]
 
 
-def _copy_large(draft: Any, path: Path) -> None:
-    """Band by band. The COG driver puts all bands in each tile, so showing one month would read them all."""
-    options = {"zlevel": 1, "bigtiff": "if_safer", "copy_src_overviews": True, "num_threads": thread_count()}
-    rasterio.shutil.copy(draft, path, driver="GTiff", compress="deflate", **options, **_TILES)
-    with rasterio.open(path) as written:
-        if not np.array_equal(written.read(written.count), draft.read(draft.count), equal_nan=True):
-            raise OSError(f"{path.name} was cut short; the disk may be full")
+@contextmanager
+def _compressed(array: xr.DataArray, path: Path) -> Iterator[tuple[list[Tiles], np.ndarray]]:
+    """The tiles of the maps and of each overview, kept beside `path` for now, and a sample of the values."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    count, height, width = array.shape
+    factors, lock = _overview_factors(array.shape), threading.Lock()
+    # The thinned maps give the overviews, and the sample from which the colours are set.
+    thinning = FIRST_OVERVIEW if factors or array.size > FIRST_OVERVIEW**2 * SAMPLE_VALUES else 1
+    coarse = spilling_zeros((count, -(-height // thinning), -(-width // thinning)), one_of=4)
+    with SpooledTemporaryFile(IN_MEMORY_BYTES, dir=path.parent) as spool:
+        levels = [_no_tiles(spool, array.shape)]
+
+        def write(region: Region, encoded: tuple[list[bytes], np.ndarray]) -> None:
+            with lock:
+                _add_tiles(levels[0], (region[0], *_every(TILE, region[1:])), encoded[0])
+            coarse[region[0], *_every(thinning, region[1:])] = encoded[1]
+
+        encode = partial(_encode, fill=array.attrs.get("_FillValue", np.nan), thinning=thinning)
+        stream([aligned(array.data, (1, TILE, TILE))], [write], [encode])
+        for step in (factor // FIRST_OVERVIEW for factor in factors):
+            levels.append(_no_tiles(spool, (count, *(-(-size // step) for size in coarse.shape[1:]))))
+            for bands in batches(count, coarse.shape[1] * coarse.shape[2]):
+                _add_tiles(levels[-1], (bands,), tiff.compress_tiles(coarse[bands, ::step, ::step]))
+        stride = int(np.ceil(np.sqrt(np.prod(coarse.shape) / SAMPLE_VALUES)))
+        yield levels, np.concatenate([coarse[band, ::stride, ::stride].ravel() for band in range(count)])
 
 
-def _tags(array: xr.DataArray) -> dict[str, str]:
-    tags = {
-        "variable": array.name,
-        **{key: array.attrs.get(key) for key in ("long_name", "units", "comment")},
-    }
-    return {key: str(value) for key, value in tags.items() if value}
+def _encode(block: np.ndarray, fill: float, thinning: int) -> tuple[list[bytes], np.ndarray]:
+    """A block's tiles, and its thinned maps."""
+    values = np.asarray(block if np.isnan(fill) else np.where(block == fill, np.nan, block), np.float32)
+    return tiff.compress_tiles(values), values[:, ::thinning, ::thinning]
 
 
-def _fill(draft: Any, array: xr.DataArray) -> np.ndarray:
-    """Stream the array into the draft, keeping the same sparse sample whatever its chunks."""
-    stride = int(np.ceil(np.sqrt(array.size / SAMPLE_VALUES)))
-    fill = array.attrs.get("_FillValue", np.nan)
-    samples, lock = [], threading.Lock()
+def _every(step: int, spans: Region) -> Region:
+    return tuple(slice(span.start // step, -(-span.stop // step)) for span in spans)
 
-    def write(region: Region, block: np.ndarray) -> None:
-        bands, rows, columns = region
-        values = block.astype(np.float32, copy=False)
-        if not np.isnan(fill):
-            values = np.where(block == fill, np.nan, values)
-        samples.append(values[:, -rows.start % stride :: stride, -columns.start % stride :: stride].flatten())
-        with lock:
-            draft.write(
-                values, list(range(bands.start + 1, bands.stop + 1)), Window.from_slices(rows, columns)
-            )
 
-    stream([array.data], [write])
-    return np.concatenate(samples)
+def _no_tiles(spool: IO[bytes], shape: tuple[int, ...]) -> Tiles:
+    return Tiles(spool, *np.zeros((2, *tiff.tile_grid(shape)), int))
+
+
+def _add_tiles(tiles: Tiles, place: Region, contents: list[bytes]) -> None:
+    lengths = np.reshape([len(content) for content in contents], tiles.lengths[place].shape)
+    tiles.lengths[place] = lengths
+    tiles.offsets[place] = tiles.file.tell() + lengths.cumsum().reshape(lengths.shape) - lengths
+    tiles.file.write(b"".join(contents))

@@ -1,26 +1,29 @@
 """CF NetCDF and Zarr that GDAL places correctly."""
 
 import json
-import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
+import dask.array as da
+import h5py
 import netCDF4
 import numpy as np
 import xarray as xr
 from xarray.backends.netCDF4_ import NETCDF4_PYTHON_LOCK
 
+from gridet import chunks
+from gridet.chunks import Chunks
 from gridet.grid.georeference import GRID_MAPPING, axes_of, north_up, placement
-from gridet.output.streaming import Region, Writer, stream
+from gridet.grid.rasters.own_files import is_compressed_map, open_own_file
+from gridet.output.streaming import Region, aligned, stream
 from gridet.variables import VARIABLES
 from gridet.version import __version__
 
 FORMAT_VERSION = 1
-TIME_CHUNK = 24
 COPIED_SIDE = 64
 
 _STORAGE_ATTRIBUTES = {"_FillValue", "missing_value", "scale_factor", "add_offset", "coordinates", "bounds"}
@@ -31,130 +34,143 @@ _AXES = {
 }
 
 
+@dataclass(frozen=True)
+class Compressed:
+    """Maps that are in chunks of `side` cells already. `blocks` has their chunks, by name."""
+
+    names: Collection[str] = ()
+    blocks: Iterable[tuple[str, Chunks]] = ()
+    side: int = chunks.SIDE
+
+
 def write_netcdf(
-    dataset: xr.Dataset, path: Path | str, compress: bool = False, growing: bool = False
+    dataset: xr.Dataset, path: Path | str, compress: bool = True, *, ready: Compressed | None = None
 ) -> Path:
     """Write `dataset` as a CF file, or as a Zarr store if `path` ends in .zarr. Returns the path.
 
-    Lazy maps are streamed, and chunks outside the region take no room. `compress` more than halves a run's
-    maps, at five times the time. A `growing` file is one that `extend_netcdf` can add to.
+    Lazy maps are streamed, and chunks outside the region take no room. Compression loses nothing, so round
+    the values first (`gridet.rounding`) for a small file. Maps that are `ready` are not computed again.
     """
-    path, dataset = Path(path), _as_cf(dataset)
+    path, dataset, ready = Path(path), _as_cf(dataset), ready or Compressed()
     if path.suffix == ".zarr":
         _write_zarr(dataset, path)
         return path
-    maps = [
-        name
-        for name, array in dataset.data_vars.items()
-        if array.dims[-2:] == ("y", "x") and array.dtype.kind in "fiu"
-    ]
-    dataset.update(dataset.drop_vars(maps).compute())
-    side = _chunk_side(dataset)
-    for name in maps:
-        variable = dataset.variables[name]
-        chunks = np.minimum(variable.shape, (TIME_CHUNK,) * (variable.ndim - 2) + (side, side))
-        variable.encoding |= {"chunksizes": tuple(chunks), "zlib": compress, "complevel": int(compress)}
-    with _disk_errors():
-        _write_file(dataset, path, _MapWriter(maps, side), ["time"] * growing)
+    with disk_errors():
+        maps = _write_all_but_maps(dataset, path, compress, ready.side)
+        with h5py.File(path, "r+") as file:
+            targets = {name: file[name] for name in maps}
+            for name, content in ready.blocks:
+                chunks.store(content, targets[name])
+            _stream({name: maps[name] for name in maps if name not in ready.names}, targets)
     return path
 
 
 def extend_netcdf(source: Path, later: xr.Dataset, path: Path) -> None:
     """Write the maps of `source` to `path`, with those of `later` from its first time on.
 
-    The earlier times are copied as bytes, unless `source` is a Zarr store, cannot grow, or lacks one of the
-    layers. Such a layer is missing at the earlier times.
+    A layer that `source` lacks is missing at the earlier times. Its compressed chunks are copied as bytes.
     """
     later = later[[name for name, layer in later.items() if "time" in layer.dims]]
-    engine = "zarr" if source.is_dir() else "netcdf4"
-    with xr.open_dataset(source, engine=engine, decode_coords="all", cache=False) as stored:
+    with open_own_file(source) as stored:
         start = int(stored.indexes["time"].searchsorted(later.indexes["time"][0]))
-        count = stored.sizes["time"]
-        if "time" not in stored.encoding.get("unlimited_dims", ()) or set(later) - set(stored):
-            tiles = {"time": -1, "y": COPIED_SIDE, "x": COPIED_SIDE}
-            parts = [stored.isel(time=slice(start)), later.assign_coords(stored.drop_dims("time").coords)]
-            whole = xr.concat(
-                [part.chunk(tiles) for part in parts], "time", "minimal", coords="minimal", compat="override"
-            )
-            write_netcdf(whole.chunk(tiles), path, growing=True)
+        maps = {str(name): layer.variable for name, layer in stored.items() if layer.ndim > 1}
+        copied = all(map(is_compressed_map, maps.values())) and start >= chunks.TIMES
+        first = start - start % chunks.TIMES if copied else 0  # the chunks from here on are made again
+        tail = _joined(stored.isel(time=slice(first, start)), later)
+        if not copied:
+            write_netcdf(tail, path)
             return
-    shutil.copyfile(source, path)
-    with _disk_errors(), _opened(path, "r+") as file:
-        with NETCDF4_PYTHON_LOCK:
-            file.set_auto_maskandscale(False)
-            file["time"][start:] = later["time"].values.astype("datetime64[D]").astype(float)
-            targets = [file[str(name)] for name in later]
-        writers = [partial(_write_later, target, _chunk_side(later), start, count) for target in targets]
-        stream([layer.data for layer in later.values()], writers)
+        times = np.concatenate([stored["time"][:first], tail["time"]])
+        empty = {
+            name: (layer.dims, da.empty((len(times), *layer.shape[1:]), dtype=layer.dtype), layer.attrs)
+            for name, layer in tail.items()
+            if "time" in layer.dims
+        }
+        whole = _as_cf(tail.drop_dims("time").assign(empty).assign_coords(time=times)[list(tail)])
+        side = max(max(layer.encoding["chunksizes"][-2:]) for layer in maps.values())
+        with disk_errors():
+            names = _write_all_but_maps(whole, path, True, side)
+            with h5py.File(source) as earlier, h5py.File(path, "r+") as file:
+                targets = {name: file[name] for name in names}
+                for name in maps:
+                    for content in chunks.stored_chunks(earlier[name], first if name in empty else None):
+                        chunks.store(content, targets[name])
+                _stream({name: tail[name].data for name in map(str, empty)}, targets, first)
 
 
-def _write_later(target: Any, side: int, start: int, count: int, region: Region, block: np.ndarray) -> None:
-    """Into a file that held `count` times. A value that is now missing must go too."""
-    region = (slice(start + region[0].start, start + region[0].stop), *region[1:])
-    used = block
-    if region[0].start < count:
-        with NETCDF4_PYTHON_LOCK:
-            held = target[(slice(region[0].start, min(region[0].stop, count)), *region[1:])]
-        used = np.concatenate([held, block])
-    _write_block(target, side, region, block, used)
+def _joined(earlier: xr.Dataset, later: xr.Dataset) -> xr.Dataset:
+    side = max(COPIED_SIDE, *later.chunksizes.get("x", [0]))
+    tiles = {"time": -1, "y": side, "x": side}
+    parts = [earlier, later.assign_coords(earlier.drop_dims("time").coords)]
+    whole = xr.concat(
+        [part.chunk(tiles) for part in parts], "time", "minimal", coords="minimal", compat="override"
+    )
+    return whole.chunk(tiles)
 
 
-def _chunk_side(dataset: xr.Dataset) -> int:
-    """Small chunks follow the region's outline, and serve maps and time series alike."""
-    return 16 if dataset.sizes.get("y", 0) * dataset.sizes.get("x", 0) <= 256**2 else 32
+def _stream(maps: Mapping[str, Any], targets: Mapping[str, h5py.Dataset], first: int = 0) -> None:
+    """Compute and compress the `maps`, which begin at step `first` of their targets."""
+
+    def write(target: h5py.Dataset, region: Region, content: Any) -> None:
+        if isinstance(content, dict):
+            chunks.store(content, target, (first + region[0].start, *(span.start for span in region[1:])))
+        else:
+            target[region] = content
+
+    files = [targets[name] for name in maps]
+    stream(
+        [aligned(values, targets[name].chunks) for name, values in maps.items()],
+        [partial(write, target) for target in files],
+        [partial(chunks.compress, chunk=each.chunks) if each.compression else np.asarray for each in files],
+    )
 
 
 @contextmanager
-def _disk_errors() -> Iterator[None]:
+def disk_errors() -> Iterator[None]:
+    """Raise what NetCDF and HDF5 report of a failed write as the `OSError` that it is."""
     try:
         yield
     except RuntimeError as error:
-        if not str(error).startswith("NetCDF"):
+        if not any(word in str(error) for word in ("NetCDF", "errno")):
             raise
         raise OSError(f"{error}; the disk may be full") from error
 
 
-@dataclass
-class _MapWriter:
-    """Takes each variable that xarray has encoded and created, and keeps the `maps` to be streamed.
+def _write_all_but_maps(dataset: xr.Dataset, path: Path, compress: bool, side: int) -> dict[str, Any]:
+    """Make the file, with room for its maps. Returns their values as they are to be stored.
 
-    `to_netcdf` would store the chunks outside the region too, half as much again for a round basin, and have
-    a cluster's workers share one HDF5 file.
+    `to_netcdf` would compress them five times slower, and have a cluster's workers share one HDF5 file.
     """
+    maps = _MapKeeper(
+        [
+            name
+            for name, array in dataset.data_vars.items()
+            if array.dims[-2:] == ("y", "x") and array.dtype.kind in "fiu" and array.size
+        ]
+    )
+    dataset.update(dataset.drop_vars(maps.names).compute())
+    for name, variable in dataset.variables.items():
+        if name in maps.names:
+            variable.encoding["chunksizes"] = chunks.chunk_shape(variable.shape, side)
+        if compress and (name in maps.names or (variable.ndim > 1 and variable.dtype.kind == "f")):
+            variable.encoding |= {"zlib": True, "shuffle": True, "complevel": 1}
+    with NETCDF4_PYTHON_LOCK, netCDF4.Dataset(path, "w") as file:  # xarray's readers hold this lock too
+        dataset.dump_to_store(xr.backends.NetCDF4DataStore(file, mode="w", lock=False), writer=maps)
+    return maps.values
 
-    maps: list[Any]
-    side: int
-    arrays: list[Any] = field(default_factory=list)
-    writers: list[Writer] = field(default_factory=list)
+
+@dataclass
+class _MapKeeper:
+    """Takes each variable that xarray has encoded and created. It writes all but those of `names`."""
+
+    names: list[Any]
+    values: dict[str, Any] = field(default_factory=dict)
 
     def add(self, source: Any, target: Any) -> None:
-        if target.variable_name in self.maps:
-            self.arrays.append(source)
-            self.writers.append(partial(_write_block, target, self.side))
+        if target.variable_name in self.names:
+            self.values[target.variable_name] = source
         else:
             target[...] = source
-
-
-def _write_file(dataset: xr.Dataset, path: Path, writer: _MapWriter, growing: list[str]) -> None:
-    with _opened(path, "w") as file:
-        with NETCDF4_PYTHON_LOCK:
-            store = xr.backends.NetCDF4DataStore(file, mode="w", lock=False)
-            dataset.dump_to_store(store, writer=writer, unlimited_dims=growing)
-            for name in writer.maps:
-                file[name].set_var_chunk_cache(size=2**22)
-        stream(writer.arrays, writer.writers)
-
-
-@contextmanager
-def _opened(path: Path, mode: Literal["w", "r+"]) -> Iterator[netCDF4.Dataset]:
-    # xarray's readers hold this lock too. It is never held while a block is computed.
-    with NETCDF4_PYTHON_LOCK:
-        file = netCDF4.Dataset(path, mode)
-    try:
-        yield file
-    finally:
-        with NETCDF4_PYTHON_LOCK:
-            file.close()
 
 
 def _as_cf(dataset: xr.Dataset) -> xr.Dataset:
@@ -225,27 +241,6 @@ def _plain(attributes: Mapping[Any, Any]) -> dict[str, Any]:
         if value is not None:
             plain[str(key)] = value
     return plain
-
-
-def _write_block(
-    target: Any, side: int, region: Region, block: np.ndarray, used: np.ndarray | None = None
-) -> None:
-    top, left = region[-2].start, region[-1].start
-    for rows, columns in _occupied(block if used is None else used, side, top):
-        place = (slice(top + rows.start, top + rows.stop), slice(left + columns.start, left + columns.stop))
-        values = np.ascontiguousarray(block[..., rows, columns])
-        with NETCDF4_PYTHON_LOCK:
-            target[(*region[:-2], *place)] = values
-
-
-def _occupied(block: np.ndarray, side: int, top: int) -> Iterator[tuple[slice, slice]]:
-    """For each row of chunks, the span that holds values. Chunks never written take no room."""
-    height = block.shape[-2]
-    for start in range(-(top % side), height, side):
-        rows = slice(max(start, 0), min(start + side, height))
-        used = np.flatnonzero(~np.isnan(block[..., rows, :]).all(axis=tuple(range(block.ndim - 1))))
-        if used.size:
-            yield rows, slice(used[0], used[-1] + 1)
 
 
 def _write_zarr(dataset: xr.Dataset, path: Path) -> None:

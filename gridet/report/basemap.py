@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 import shapely
 from affine import Affine
 from geopandas import GeoSeries
+from propcache import cached_property
 from pyproj import Transformer
 
 from gridet.errors import damaged_run_file

@@ -2,11 +2,11 @@
 
 import calendar
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
+from propcache import cached_property
 from scipy.special import stdtrit
 
 from gridet.analysis.omissions import spans

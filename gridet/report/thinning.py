@@ -14,8 +14,9 @@ from rasterio.errors import RasterioError
 from rasterio.windows import Window
 
 from gridet.errors import damaged_run_file
-from gridet.output.geotiff import CACHE_BYTES, TILE
+from gridet.output.tiff import TILE
 
+CACHE_BYTES = 2**26
 NO_VALUE = 2**16 - 1
 
 

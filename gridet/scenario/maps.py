@@ -11,7 +11,7 @@ from gridet.errors import InputError
 from gridet.grid.rasters.opening import Rasters
 from gridet.grid.vectors.features import Vectors, is_vector
 from gridet.mapping import Run, RunLike
-from gridet.mapping.run.means import mean_annual
+from gridet.mapping.run.averaging import mean_annual
 from gridet.mapping.surface import COVER
 from gridet.physics.tower_forest import as_tower_forest
 from gridet.scenario.cells import CHANGED, NEW_COVER, NEW_IRRIGATED, WITHIN, WhatIf

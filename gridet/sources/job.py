@@ -195,13 +195,11 @@ def _write_land(
     on_step("NDVI")
     with tempfile.TemporaryDirectory(dir=stage.parent, ignore_cleanup_errors=True) as scratch:
         greenness, notes = ndvi.monthly_ndvi(client, area, box, years, Path(scratch))
-        write_netcdf(greenness, stage / INPUT_FILES["ndvi"], compress=True)
+        write_netcdf(greenness, stage / INPUT_FILES["ndvi"])
     if client.settings.rain_normals:
         on_step("rain normals")
         with client.optional("rain_normals", "The config names no rain normals."):
-            write_netcdf(
-                terraclimate.rain_normals(client, box), stage / INPUT_FILES["rain_normals"], compress=True
-            )
+            write_netcdf(terraclimate.rain_normals(client, box), stage / INPUT_FILES["rain_normals"])
     if client.settings.landcover:
         on_step("land cover")
         with client.optional("landcover", worldcover.SERVICE.stand_in):

@@ -30,7 +30,7 @@ def write_references(
 
     def attempt(option: str, name: str, get: Callable[[], xr.Dataset], advice: str = "") -> None:
         try:
-            write_netcdf(get(), stage / name, compress=True)
+            write_netcdf(get(), stage / name)
         except InputError as error:
             (stage / name).unlink(missing_ok=True)
             result.failures[option] = (

@@ -4,9 +4,10 @@ import io
 import json
 import zipfile
 from collections.abc import Callable
-from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
+
+from propcache import cached_property
 
 from gridet.sources.cache import UNREADABLE, Store
 from gridet.sources.service import Broken, SourceError

@@ -1,10 +1,10 @@
 """What is usual at a station on each day of the year: tables of (station, day of the year)."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from propcache import cached_property
 
 from gridet.stations.records import DAYS, FEWEST_IN_BASELINE, MID_MONTH, Records
 

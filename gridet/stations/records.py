@@ -1,12 +1,13 @@
 """Every station's record laid end to end, one row a day or month, with no date left out."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import partial
 from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
 import pandas as pd
+from propcache import cached_property
 
 from gridet.errors import InputError
 from gridet.parallel import thread_map

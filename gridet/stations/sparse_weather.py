@@ -4,9 +4,8 @@ FAO-56's procedures need the temperature extremes. Without them, the best sign o
 how wet the last month and the climate are.
 """
 
-from functools import cached_property
-
 import numpy as np
+from propcache import cached_property
 
 from gridet.physics import fao56
 from gridet.physics.years import mean_of_known

@@ -19,6 +19,7 @@ from gridet.mapping.model.baseline import Baseline
 from gridet.mapping.run.means import Means
 from gridet.mapping.run.readings_file import READINGS, write_readings
 from gridet.mapping.run.writing import write_beside_maps
+from gridet.output.geotiff import can_extend
 from gridet.output.netcdf import extend_netcdf, write_netcdf
 from gridet.parallel import execution
 from gridet.physics.tower_forest import as_tower_forest
@@ -154,9 +155,7 @@ def _write_days(
         if run.daily is not None and variable in run.daily:
             extend_netcdf(run.folder / name, days[[variable]], stage / name)
         else:  # format 1 had no daily actual ET
-            write_netcdf(
-                map_days(inputs, baseline.weather, maps, scratch)[[variable]], stage / name, growing=True
-            )
+            write_netcdf(map_days(inputs, baseline.weather, maps, scratch)[[variable]], stage / name)
 
 
 def _sound_geotiffs(run: Run) -> dict[str, Path]:
@@ -166,6 +165,7 @@ def _sound_geotiffs(run: Run) -> dict[str, Path]:
         for stack in ("et_monthly", "et_annual")
         if run.means is not None
         and all(is_untouched(run.folder, "simulate", f"geotiff/{stack}.{kind}") for kind in ("tif", "qml"))
+        and can_extend(run.folder / "geotiff" / f"{stack}.tif")
     }
 
 

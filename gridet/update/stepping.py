@@ -17,13 +17,10 @@ from gridet.mapping.model.checkpoints import Checkpoints
 from gridet.mapping.model.months import GridModel
 from gridet.mapping.run.daily import daily_maps
 from gridet.mapping.run.maps import assemble
-from gridet.mapping.tiles import split
+from gridet.mapping.tiles import Tiling, widened
 from gridet.mapping.weather.days import GridDays
 from gridet.mapping.weather.network import Network
 from gridet.physics.tower_forest import as_tower_forest
-
-# A few months take little memory, so their tiles are this many times as wide.
-WIDER, FEW_MONTHS = 4, 24
 
 
 def map_months(run: Run, inputs: Inputs, baseline: Baseline, scratch: Path) -> tuple[xr.Dataset, xr.Dataset]:
@@ -53,7 +50,7 @@ def map_months(run: Run, inputs: Inputs, baseline: Baseline, scratch: Path) -> t
 
 def map_days(inputs: Inputs, weather: Network, maps: xr.Dataset, scratch: Path) -> xr.Dataset:
     """The days of the monthly `maps`, lazily."""
-    config, days = inputs.config, inputs.weather.grid_days
+    days = inputs.weather.grid_days
     months = maps.indexes["time"]
     needed = pd.date_range(months[0] - pd.offsets.MonthBegin(), months[-1] + pd.offsets.MonthEnd())
     if days and needed[needed >= months[0]].isin(days.times).all():
@@ -62,7 +59,7 @@ def map_days(inputs: Inputs, weather: Network, maps: xr.Dataset, scratch: Path) 
         inputs = replace(inputs, weather=replace(inputs.weather, grid_days=days))
     elif days or inputs.weather.prepared.daily is None:
         raise InputError(f"The run has daily maps, so give --weather the days of {spans(months, 'month')}.")
-    return daily_maps(inputs, weather, split(inputs.grid, config.map.tile), maps, scratch)
+    return daily_maps(inputs, weather, maps, scratch)
 
 
 def _from(first: pd.Timestamp, days: GridDays) -> GridDays:
@@ -75,13 +72,8 @@ def _from(first: pd.Timestamp, days: GridDays) -> GridDays:
 def _mapped(
     run: Run, inputs: Inputs, baseline: Baseline, layers: dict[str, xr.DataArray], scratch: Path
 ) -> tuple[xr.Dataset, xr.Dataset]:
-    config, checkpoints = inputs.config, Checkpoints(scratch)
-    if len(baseline.period.record) <= FEW_MONTHS:
-        config = config.model_copy(
-            update={"map": config.map.model_copy(update={"tile": WIDER * config.map.tile})}
-        )
-    model, tiles = GridModel(baseline, config.model, config.layers), split(inputs.grid, config.map.tile)
-    land = Land.of(layers, scratch)
-    example = model.step_months(run.forest, land.places(tiles[0]).take(slice(1)))
-    checkpoints.map_tiles(model, run.forest, land, tiles, remote=False)
-    return assemble(replace(inputs, config=config), tiles, checkpoints, example)
+    config = inputs.config
+    model = GridModel(baseline, config.model, config.layers)
+    tiling = Tiling(inputs.grid, widened(config.map.tile, len(baseline.period.record)))
+    tiles = Checkpoints(scratch).map_tiles(model, run.forest, Land.of(layers, scratch), tiling, remote=False)
+    return assemble(inputs, tiles.layers)

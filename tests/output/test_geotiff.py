@@ -1,3 +1,5 @@
+import os
+import subprocess
 from xml.etree import ElementTree
 
 import numpy as np
@@ -6,8 +8,9 @@ import rasterio
 import xarray as xr
 
 from gridet.grid import open_stack
-from gridet.output import geotiff, styles, write_geotiff
+from gridet.output import styles, tiff, write_geotiff
 from gridet.output.figures import draw_map, new_figure, save_figure
+from gridet.output.geotiff import extend_geotiff
 
 
 def test_a_cog_with_dated_bands_that_reads_back(tmp_path, et):
@@ -37,21 +40,40 @@ def test_years_and_other_axes_name_their_bands(tmp_path, et):
             assert file.descriptions == names
 
 
-@pytest.mark.parametrize("in_memory", [2**25, 0])
-def test_large_maps_have_overviews_and_do_not_depend_on_chunks(tmp_path, et, monkeypatch, in_memory):
-    monkeypatch.setattr(geotiff, "IN_MEMORY_VALUES", in_memory)
+@pytest.mark.parametrize("most_classic", [2**31, 0], ids=["classic", "BigTIFF"])
+def test_large_maps_have_overviews_and_do_not_depend_on_chunks(tmp_path, et, monkeypatch, most_classic):
+    monkeypatch.setattr(tiff, "MOST_CLASSIC_BYTES", most_classic)
     large = (
         et[:2]
-        .interp(x=np.linspace(-1e5, 1e5, 600), y=np.linspace(9e4, -9e4, 300), method="nearest")
+        .interp(x=np.linspace(-1e5, 1e5, 1100), y=np.linspace(9e4, -9e4, 300), method="nearest")
         .astype("float32")
     )
     write_geotiff(large, tmp_path / "a.tif")
     with rasterio.open(write_geotiff(large.chunk(time=1, x=177, y=101), tmp_path / "b.tif")) as file:
         np.testing.assert_array_equal(file.read(), large)
-        assert file.overviews(1) == [2, 4]
+        assert file.overviews(1) == [4, 8]
         offsets = [int(file.get_tag_item("BLOCK_OFFSET_0_0", "TIFF", 1, ovr=level)) for level in (1, 0, None)]
         assert int(file.get_tag_item("IFD_OFFSET", "TIFF", 1, ovr=1)) < offsets[0] < offsets[1] < offsets[2]
-    assert (tmp_path / "a.qml").read_text() == (tmp_path / "b.qml").read_text()
+    with rasterio.open(tmp_path / "b.tif", overview_level=1) as file:
+        np.testing.assert_array_equal(file.read(), large[:, ::8, ::8])
+    for kind in ("tif", "qml"):
+        assert (tmp_path / f"a.{kind}").read_bytes() == (tmp_path / f"b.{kind}").read_bytes()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("most_classic", [2**31, 0], ids=["classic", "BigTIFF"])
+@pytest.mark.parametrize("width", [50, 2100])
+def test_gdals_own_check_passes_it_as_a_cog(tmp_path, et, monkeypatch, most_classic, width):
+    check = ["/usr/bin/python3", "-m", "osgeo_utils.samples.validate_cloud_optimized_geotiff"]
+    if subprocess.run([check[0], "-c", "import osgeo_utils"]).returncode and not os.environ.get("CI"):
+        pytest.skip("needs GDAL's Python tools, which come with QGIS")
+    monkeypatch.setattr(tiff, "MOST_CLASSIC_BYTES", most_classic)
+    maps = et[:3].interp(x=np.linspace(-1e5, 1e5, width), y=np.linspace(9e4, -9e4, 700 * width // 2100))
+    write_geotiff(maps[:2], tmp_path / "a.tif")
+    extend_geotiff(tmp_path / "a.tif", maps[2:], tmp_path / "b.tif", styles.Sequential())
+    for name in ("a.tif", "b.tif"):
+        result = subprocess.run([*check, "--full-check=yes", tmp_path / name], capture_output=True, text=True)
+        assert "is a valid cloud optimized" in result.stdout and "warning" not in result.stdout, result
 
 
 def test_ramps_fit_the_bulk_of_the_data():

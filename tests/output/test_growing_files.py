@@ -14,17 +14,14 @@ from gridet.output.styles import Sequential
 @pytest.fixture
 def maps():
     geometry = Geometry.from_transform(
-        parse_crs(3035).to_wkt(), Affine(1e3, 0, 3e6, 0, -1e3, 2e6), (140, 300)
+        parse_crs(3035).to_wkt(), Affine(1e3, 0, 3e6, 0, -1e3, 2e6), (140, 600)
     )
-    values = np.random.default_rng(0).random((6, 140, 300), np.float32)
+    values = np.random.default_rng(0).random((6, 140, 600), np.float32)
     months = pd.date_range("2020-10", periods=6, freq="MS")
     return geometry.wrap(values, ("time",), coords={"time": months}, name="et", attrs={"comment": "β < 1"})
 
 
-@pytest.mark.parametrize("large", [False, True])
-def test_an_extended_geotiff_reads_as_one_that_was_written_whole(maps, tmp_path, monkeypatch, large):
-    if large:
-        monkeypatch.setattr("gridet.output.geotiff.IN_MEMORY_VALUES", 0)
+def test_an_extended_geotiff_reads_as_one_that_was_written_whole(maps, tmp_path):
     style = Sequential(unit="mm")
     write_geotiff(maps, tmp_path / "whole.tif", style)
     write_geotiff(maps.where(maps["time"] < maps["time"][3], 9)[:4], tmp_path / "first.tif", style)
@@ -42,11 +39,29 @@ def test_an_extended_geotiff_reads_as_one_that_was_written_whole(maps, tmp_path,
     assert "2021-03" in (tmp_path / "third.qml").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("growing", [False, True])
-def test_later_maps_replace_and_follow_the_stored_ones_even_where_they_are_missing(maps, tmp_path, growing):
-    write_netcdf(maps[:4].to_dataset(), tmp_path / "first.nc", growing=growing)
-    maps[3] = np.nan
-    extend_netcdf(tmp_path / "first.nc", maps[3:].chunk(time=2, x=100).to_dataset(), tmp_path / "second.nc")
-    written = xr.load_dataset(tmp_path / "second.nc")["et"]
-    np.testing.assert_array_equal(written, maps)
-    np.testing.assert_array_equal(written["time"], maps["time"])
+@pytest.mark.parametrize(("stored", "compress"), [(4, True), (24, True), (50, True), (50, False)])
+def test_later_maps_replace_and_follow_the_stored_ones_even_where_they_are_missing(
+    maps, tmp_path, stored, compress
+):
+    months = pd.date_range("2001-01", periods=stored + 2, freq="MS")
+    maps = maps[np.arange(len(months)) % 6, :40, :70].assign_coords(time=months)
+    write_netcdf(
+        xr.Dataset({"et": maps[:stored], "height": maps[0].drop_vars("time")}), tmp_path / "a.nc", compress
+    )
+    maps[stored - 1] = np.nan
+    later = maps[stored - 1 :].chunk(time=2, x=50)
+    extend_netcdf(tmp_path / "a.nc", xr.Dataset({"et": later, "new": later}), tmp_path / "b.nc")
+    written = xr.load_dataset(tmp_path / "b.nc")
+    np.testing.assert_array_equal(written["et"], maps)
+    np.testing.assert_array_equal(written["new"], maps.where(maps["time"] >= later["time"][0]))
+    np.testing.assert_array_equal(written["height"], maps[0])
+    np.testing.assert_array_equal(written["time"], months)
+
+
+def test_updates_leave_no_dead_room_in_a_file(maps, tmp_path):
+    months = pd.date_range("2001-01", periods=40, freq="MS")
+    maps = maps[np.arange(40) % 6, :40, :70].assign_coords(time=months).to_dataset()
+    write_netcdf(maps.isel(time=slice(30)), tmp_path / "30.nc")
+    for count in range(30, 40):
+        extend_netcdf(tmp_path / f"{count}.nc", maps.isel(time=[count]), tmp_path / f"{count + 1}.nc")
+    assert (tmp_path / "40.nc").stat().st_size < 1.02 * write_netcdf(maps, tmp_path / "a.nc").stat().st_size

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from propcache import cached_property
 
 from gridet.analysis.calendars import Periods
 from gridet.analysis.days import days_of, ten_day_totals

@@ -2,10 +2,10 @@
 
 import time
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from propcache import cached_property
 
 from gridet.forecast.backtests.tally import Tally, origin_gains, place_sums, scores_of
 from gridet.forecast.learners.catalogue import LEARNERS

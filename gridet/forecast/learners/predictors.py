@@ -1,9 +1,9 @@
 """What a learner is given."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
+from propcache import cached_property
 
 # Older lags are averaged in ever wider bins for the learners that take a flat row.
 BIN_EDGES = (0, 1, 2, 3, 5, 8, 14, 24, 40)

@@ -2,10 +2,10 @@
 
 import math
 from dataclasses import fields, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from propcache import cached_property
 
 from gridet.forecast.outlook.members import in_todays_climate
 from gridet.forecast.outlook.persistence import Persistence

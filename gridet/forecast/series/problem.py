@@ -5,9 +5,9 @@ forecasts are (origin, place, lead); an origin is the index of the last step see
 """
 
 import re
-from functools import cached_property
 
 import numpy as np
+from propcache import cached_property
 
 from gridet.compiled import kernel
 from gridet.forecast.outlook.ensemble import Ensemble

@@ -3,9 +3,8 @@
 Models forecast only the others, through SPI-1. Climatology knows the same months, so overlap earns no skill.
 """
 
-from functools import cached_property
-
 import numpy as np
+from propcache import cached_property
 
 from gridet.drought import BOUND, fit_index, rolling_totals
 from gridet.forecast.series.history import History

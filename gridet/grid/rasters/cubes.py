@@ -15,8 +15,10 @@ from xarray.backends.netCDF4_ import NETCDF4_PYTHON_LOCK
 from gridet.errors import InputError
 from gridet.grid.rasters.advice import TagError
 from gridet.grid.rasters.axes import Axes, find_axes, read_geometry, read_times
+from gridet.grid.rasters.deflated import Deflated
 from gridet.grid.rasters.files import is_zarr, unreadable
 from gridet.grid.rasters.naming import extreme_in
+from gridet.grid.rasters.own_files import is_compressed_map, is_own_file
 from gridet.grid.rasters.source import ARRAY, Layout, Packing, Source, block_layout
 from gridet.grid.settings import RasterSettings
 from gridet.settings import suggestion
@@ -32,9 +34,10 @@ _STORAGE_ATTRIBUTES = {
 
 @dataclass(frozen=True)
 class Cube:
-    """An undecoded variable whose `dims` are layer, y and x. `store` is its NetCDF file, if it has one.
+    """An undecoded variable whose `dims` are layer, y and x.
 
-    `first_column` is the stored column that lies farthest west.
+    `store` is its file, if the NetCDF library reads it. `first_column` is the stored column that lies
+    farthest west.
     """
 
     name: str
@@ -194,6 +197,9 @@ def _describe(name: str, dataset: xr.Dataset, axes: Axes, key: str, crs: str | N
     geometry, first_column = read_geometry(dataset, attrs, axes[x_dim][1], axes[y_dim][1], crs, name)
     unsigned = str(attrs.get("_Unsigned")).lower() == "true" and variable.dtype.kind == "i"
     dtype = np.dtype(f"u{variable.dtype.itemsize}") if unsigned else variable.dtype.newbyteorder("=")
+    own = store is not None and is_own_file(dataset) and is_compressed_map(variable)
+    if own and (stored := Deflated.of(name, key)):
+        variable, store = stored.behind(variable), None
     maps = variable.isel({dim: 0 for dim in others if dim != layer_dim})
     return Source(
         name=name,
@@ -210,8 +216,8 @@ def _describe(name: str, dataset: xr.Dataset, axes: Axes, key: str, crs: str | N
 
 
 def _layout(variable: xr.Variable, y_dim: str, x_dim: str, count: int) -> Layout:
-    if chunks := variable.encoding.get("preferred_chunks"):
-        return block_layout(chunks.get(y_dim, 0), chunks.get(x_dim, 0), count)
+    if sizes := variable.encoding.get("preferred_chunks"):
+        return block_layout(sizes.get(y_dim, 0), sizes.get(x_dim, 0), count)
     return "rows" if variable.dims.index(y_dim) < variable.dims.index(x_dim) else "tiles"
 
 

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from typing import Self
 
 import numpy as np
 import pandas as pd
+from propcache import cached_property
 
 from gridet.compiled import kernel
 from gridet.errors import InputError

@@ -1,25 +1,37 @@
-"""Finished tiles on disk, so that memory stays flat and a run that was cut short can go on."""
+"""Finished tiles on disk, so that memory stays flat and a run that was cut short can go on.
+
+A tile's file has every layer of the whole grid, with the compressed chunks of that tile alone. They are
+copied into the run's files as they are.
+"""
 
 import shutil
 import uuid
-import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
-from math import prod
+from functools import partial
 from pathlib import Path
 from typing import Self
 
 import dask
+import h5py
 import numpy as np
-from dask.delayed import Delayed, delayed
+import xarray as xr
+from dask.delayed import delayed
+from propcache import cached_property
 
+from gridet import chunks
+from gridet.chunks import Chunks
 from gridet.forest import Forest
+from gridet.grid.rasters.deflated import Deflated
 from gridet.mapping.land import Land
 from gridet.mapping.model.months import GridModel
-from gridet.mapping.tiles import Tile, opaque
+from gridet.mapping.tiles import Tile, Tiling, opaque
+from gridet.output.netcdf import Compressed, disk_errors
 from gridet.physics.tower_forest import load_forest
 from gridet.progress import dask_progress
 from gridet.publishing import HIDDEN
+
+_STORAGE = {"dtype": np.float32, "fillvalue": np.nan, "shuffle": True, "compression": "gzip"}
 
 
 @dataclass(frozen=True)
@@ -48,38 +60,71 @@ class Checkpoints:
         partial.replace(self.forest)
         return forest
 
-    def map_tiles(self, model: GridModel, forest: Forest, land: Land, tiles: list[Tile], remote: bool) -> int:
-        """Map the tiles that are not on disk yet, and return how many already were."""
-        waiting = [tile for tile in tiles if not self._path(tile).exists()]
+    def map_tiles(
+        self, model: GridModel, forest: Forest, land: Land, tiling: Tiling, remote: bool
+    ) -> "MappedTiles":
+        """Map the tiles that are not on disk yet."""
+        waiting = [tile for tile in tiling.tiles if not _path(self.folder, tile).exists()]
         shared = opaque(model), delayed(load_forest)(self.forest) if remote else opaque(forest), opaque(land)
+        task = delayed(partial(_map_tile, self.folder, tiling.grid.shape, tiling.chunk_side), traverse=False)
         with dask_progress("Mapping"):
-            dask.compute(*(delayed(_map_tile)(*shared, opaque(tile), self._path(tile)) for tile in waiting))
-        return len(tiles) - len(waiting)
-
-    def block(self, tile: Tile, name: str, leading: tuple[int, ...]) -> Delayed:
-        """One layer of a finished tile, as (*leading, y, x)."""
-        return delayed(_read)(self._path(tile), name, leading, opaque(tile))
+            dask.compute(*(task(*shared, opaque(tile)) for tile in waiting))
+        return MappedTiles(self.folder, tiling, len(tiling.tiles) - len(waiting))
 
     def clear(self) -> None:
         shutil.rmtree(self.folder.parent)
 
-    def _path(self, tile: Tile) -> Path:
-        return self.folder / f"tile-{tile.name}.npz"
+
+@dataclass(frozen=True)
+class MappedTiles:
+    """All the tiles of a grid in `folder`, of which some were `resumed` from an earlier try."""
+
+    folder: Path
+    tiling: Tiling
+    resumed: int
+
+    @cached_property
+    def layers(self) -> dict[str, xr.Variable]:
+        """Each layer of the whole grid, lazily."""
+        with h5py.File(_path(self.folder, self.tiling.tiles[0])) as file:
+            found = {name: ((*each.attrs["axes"], "y", "x"), each.shape[:-2]) for name, each in file.items()}
+        return {
+            name: xr.Variable(axes, self.tiling.lazily(partial(_read, self.folder, name), leading))
+            for name, (axes, leading) in found.items()
+        }
+
+    def compressed(self, names: Container[str]) -> Compressed:
+        """Those of `names` that the tiles hold, for `write_netcdf`."""
+        held = [name for name in self.layers if name in names]
+
+        def blocks() -> Iterator[tuple[str, Chunks]]:
+            for tile in self.tiling.tiles:
+                with h5py.File(_path(self.folder, tile)) as file:
+                    yield from ((name, some) for name in held for some in chunks.stored_chunks(file[name]))
+
+        return Compressed(held, blocks(), self.tiling.chunk_side)
 
 
-def _map_tile(model: GridModel, forest: Forest, land: Land, tile: Tile, path: Path) -> None:
-    layers = model.step_months(forest, land.places(tile))
-    partial = path.with_name(f"partial-{uuid.uuid4().hex}.npz")
-    arrays = {name: np.asarray(layer, np.float32, order="C") for name, layer in layers.items()}
-    np.savez(partial, allow_pickle=False, **arrays)
-    partial.replace(path)
+def _path(folder: Path, tile: Tile) -> Path:
+    return folder / f"tile-{tile.name}.h5"
 
 
-def _read(path: Path, name: str, leading: tuple[int, ...], tile: Tile) -> np.ndarray:
-    # Not np.load: it parses the header with `ast`, which in Python 3.11 can crash when two threads are in it.
-    with zipfile.ZipFile(path) as layers:
-        content = layers.read(f"{name}.npy")
-    shape = (*leading, len(tile.lon))
-    return tile.spread(
-        np.frombuffer(content, np.float32, offset=len(content) - 4 * prod(shape)).reshape(shape)
-    )
+def _map_tile(
+    folder: Path, shape: tuple[int, int], side: int, model: GridModel, forest: Forest, land: Land, tile: Tile
+) -> None:
+    layers, unfinished = model.step_months(forest, land.places(tile)), folder / f"partial-{uuid.uuid4().hex}"
+    with disk_errors(), h5py.File(unfinished, "w", track_order=True) as file:
+        for name, layer in layers.items():
+            leading = layer.shape[:-1]
+            chunk = chunks.chunk_shape((*leading, *shape), side)
+            content = chunks.compress(tile.spread(layer.values), chunk)
+            stored = file.create_dataset(name, (*leading, *shape), chunks=chunk, **_STORAGE)
+            stored.attrs["axes"] = list(layer.dims[:-1])
+            chunks.store(content, stored, (*[0] * len(leading), tile.rows.start, tile.columns.start))
+    unfinished.replace(_path(folder, tile))
+
+
+def _read(folder: Path, name: str, tile: Tile) -> np.ndarray:
+    stored = Deflated.of(_path(folder, tile), name)
+    assert stored is not None
+    return stored[*[slice(None)] * (stored.ndim - 2), tile.rows, tile.columns]

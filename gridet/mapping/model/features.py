@@ -1,11 +1,12 @@
 """The forest's features: the weather and land at places, and the physics that follows from them."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
+from propcache import cached_property
 
 from gridet.forest import Forest
+from gridet.mapping.model.precision import NDVI, RAIN
 from gridet.mapping.surface import surface_at
 from gridet.mapping.vegetation import monthly_ndvi
 from gridet.mapping.weather.gridded import PRODUCT_RAIN_DOUBT
@@ -86,11 +87,12 @@ class Features(Fields):
             case _ if name in tower_forest.FEATURES and name not in Forcing._fields:
                 return self._tower_features[name]
             case "ndvi" if "ndvi" in land:
-                return monthly_ndvi(land["ndvi"], self.times, self.__getitem__, self.baseline)
+                # Layers are used as et.nc keeps them, so that the months can be stepped again from there.
+                return NDVI.round(monthly_ndvi(land["ndvi"], self.times, self.__getitem__, self.baseline))
             case "precip_doubt" if "precip" in land:
                 return np.full(1, PRODUCT_RAIN_DOUBT)
             case "precip" | "filled" | "reanalysis" if "precip" in land:
-                given = land["precip"].values
+                given = RAIN.round(land["precip"].values)
                 return np.where(np.isnan(given), self.weather[name], given if name == "precip" else 0)
         return self.weather[name]
 

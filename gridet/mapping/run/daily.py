@@ -12,8 +12,9 @@ from dask.delayed import Delayed, delayed
 from gridet.analysis.days import DAILY_FILES
 from gridet.mapping.inputs.reading import Inputs
 from gridet.mapping.model.features import Features
+from gridet.mapping.model.precision import DAY, days_as_stored
 from gridet.mapping.places import Places
-from gridet.mapping.tiles import Tile, mosaic, opaque
+from gridet.mapping.tiles import Tile, Tiling, opaque
 from gridet.mapping.weather.blend import Blend
 from gridet.mapping.weather.days import GridDays, Levelled, StationDays
 from gridet.mapping.weather.network import Network
@@ -24,23 +25,21 @@ from gridet.variables import VARIABLES
 MONTHS_AT_ONCE = 24
 
 
-def daily_maps(
-    inputs: Inputs, weather: Network, tiles: list[Tile], maps: xr.Dataset, folder: Path
-) -> xr.Dataset:
+def daily_maps(inputs: Inputs, weather: Network, maps: xr.Dataset, folder: Path) -> xr.Dataset:
     """The variables of `DAILY_FILES` in mm a day, lazily.
 
     Args:
         inputs: With the daily weather, which should also cover the month before the first.
         weather: The run's monthly weather, over those months too.
-        tiles: Those of the run.
         maps: With the monthly `et` and `precip` to share out, for any months in a row.
         folder: Where to keep what the workers of a cluster must read.
     """
     grid, config, months = inputs.grid, inputs.config, pd.DatetimeIndex(maps.indexes["time"])
-    side, grid_days = config.map.tile, inputs.weather.grid_days
+    side, grid_days = 2 * config.map.tile, inputs.weather.grid_days
+    tiling = Tiling(grid, side)
     if grid_days and config.scheduler:
         grid_days = grid_days.stored(folder)
-    heights = {tile.name: tile.cut(inputs.layers["elevation"].values) for tile in tiles}
+    heights = {tile.name: tile.cut(inputs.layers["elevation"].values) for tile in tiling.tiles}
     monthly = maps[["et", "precip"]].chunk(time=MONTHS_AT_ONCE, y=side, x=side)
     totals = {name: layer.data.to_delayed(optimize_graph=False) for name, layer in monthly.items()}
     spans = [months[start : start + MONTHS_AT_ONCE] for start in range(0, len(months), MONTHS_AT_ONCE)]
@@ -54,7 +53,7 @@ def daily_maps(
 
     def layer(name: str) -> xr.DataArray:
         parts = [
-            mosaic(grid, side, tiles, partial(block, name, number), (len(_days_of(span)),))
+            tiling.mosaic(partial(block, name, number), (len(_days_of(span)),))
             for number, span in enumerate(spans)
         ]
         maps = grid.wrap(da.concatenate(parts), ("time",))
@@ -91,14 +90,17 @@ def _block(
     totals: np.ndarray | None,
 ) -> np.ndarray:
     """One variable on the days of `months`, which add up to any (month, y, x) `totals`."""
-    features = Features(weather.at(Places.of(tile.lon, tile.lat, elevation)), ModelSettings())
+    features = Features(weather.at(Places.of(*tile.lon_lat(), elevation)), ModelSettings())
     kept = features.times >= months[0]
     if totals is None:
-        return tile.spread(features[name][kept])
+        return tile.spread(DAY.round(features[name][kept]))
     if name == "precip":
-        return tile.spread(_rain(features[name][kept], months, totals[:, tile.inside]))
+        return tile.spread(
+            days_as_stored(_rain(features[name][kept], months, totals[:, tile.inside]), months)
+        )
     days = DailyWeather(*(features[each] for each in DailyWeather._fields))
-    return tile.spread(daily_et(features.times, days, months, totals[:, tile.inside])[kept])
+    et = daily_et(features.times, days, months, totals[:, tile.inside])[kept]
+    return tile.spread(days_as_stored(et, months))
 
 
 def _rain(course: np.ndarray, months: pd.DatetimeIndex, totals: np.ndarray) -> np.ndarray:

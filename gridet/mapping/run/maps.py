@@ -1,7 +1,6 @@
 """A run's finished tiles as datasets."""
 
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,8 +9,6 @@ import xarray as xr
 from gridet.mapping.inputs.reading import Inputs
 from gridet.mapping.land import LAYERS
 from gridet.mapping.model.cell_baseline import PREFIXES
-from gridet.mapping.model.checkpoints import Checkpoints
-from gridet.mapping.tiles import Tile, mosaic
 from gridet.variables import COVERS, VARIABLES
 
 _PART = {"units": "mm", "comment": "A part of et. No measurement tests the split."}
@@ -46,21 +43,10 @@ _ATTRIBUTES: dict[str, dict[str, Any]] = {
 }
 
 
-def assemble(
-    inputs: Inputs, tiles: list[Tile], checkpoints: Checkpoints, example: Mapping[str, xr.Variable]
-) -> tuple[xr.Dataset, xr.Dataset]:
-    """The content of et.nc, and the cells' climate and state, both read lazily from the tiles.
-
-    `example` is the result for any one cell, and gives the layers' names and axes.
-    """
+def assemble(inputs: Inputs, mapped: Mapping[str, xr.Variable]) -> tuple[xr.Dataset, xr.Dataset]:
+    """The content of et.nc, and the cells' climate and state, from the layers that the model `mapped`."""
     grid, config = inputs.grid, inputs.config
-    layers = {}
-    for name, like in example.items():
-        leading = like.shape[:-1]
-        data = mosaic(
-            grid, config.map.tile, tiles, partial(checkpoints.block, name=name, leading=leading), leading
-        )
-        layers[name] = grid.wrap(data, tuple(map(str, like.dims[:-1])))
+    layers = {name: grid.wrap(layer.data, tuple(map(str, layer.dims[:-2]))) for name, layer in mapped.items()}
     cells = xr.Dataset({name: layers.pop(name) for name in list(layers) if name.startswith(PREFIXES)})
     for name, layer in inputs.layers.items():
         if not LAYERS[name].published:

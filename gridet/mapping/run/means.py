@@ -3,29 +3,25 @@
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from propcache import cached_property
 
 from gridet.analysis.intervals import DEPTHS, SHARES, SHARING, et_bounds, rain_minus_et_bounds
-from gridet.analysis.periods import annual_totals, regional_mean, seasonal_totals
+from gridet.analysis.periods import regional_mean
 from gridet.analysis.statistics.lines import fit_line
 from gridet.analysis.zones import zones_on
 from gridet.grid import Grid
+from gridet.mapping.run.averaging import filled_share, mean_maps, whole_years
 from gridet.output.geotiff import extend_geotiff, write_geotiff
 from gridet.output.styles import Classes, Diverging, Sequential, Style
 from gridet.parallel import thread_map
-from gridet.physics.years import calendar_means
-from gridet.progress import dask_progress, track
+from gridet.progress import track
 
-IN_MEMORY_BYTES = 2**25
-RECENT_BYTES = 2**28
-REGIONAL = ("et", "precip", "et_lower", "et_upper", "filled")
-FIXED = ("unfamiliar", "landcover", "irrigated", "precip_doubt")
 YEARLY = Sequential(unit="mm/year")
 FAMILIARITY = Classes({0: ("like some station", "#f0f0f0"), 1: ("unlike every station", "#d55e00")})
 LAND_COVER = Classes(
@@ -67,19 +63,13 @@ class Means:
 
     @classmethod
     def of(cls, maps: xr.Dataset) -> Self:
-        if maps["et"].nbytes <= IN_MEMORY_BYTES:
-            maps = maps.assign(et=maps["et"].compute())
-        with dask_progress("Adding up years"):  # computed together, these read each tile once
-            return cls._beside(maps, _means(maps).compute())
+        return cls._beside(maps, mean_maps(maps))
 
     @classmethod
     def updated(cls, earlier: xr.Dataset, before: xr.Dataset, maps: xr.Dataset, since: pd.Timestamp) -> Self:
         """From the `earlier` means of the maps `before`, which differ from `maps` only from `since` on."""
         recent = slice(pd.Timestamp(since.year - 1, 12, 1), None)
-        now, then = _in_memory(maps.sel(time=recent)), before.sel(time=recent)
-        # Unless months were revised, the earlier ones have just been read.
-        then = now.sel(time=then["time"].values) if since > then.indexes["time"][-1] else _in_memory(then)
-        old, new = _means(then).compute(), _means(now).compute()
+        old, new = mean_maps(before.sel(time=recent)), mean_maps(maps.sel(time=recent))
         means = earlier.drop_dims("date")
         for name in (str(name).removesuffix("_count") for name in new if str(name).endswith("_count")):
             if name not in earlier:
@@ -106,12 +96,14 @@ class Means:
             means = replace(means, monthly=maps["et"].sel(time=slice(since, None)))
         if "et_annual" in geotiffs:
             recent = maps.sel(time=slice(str(since.year), None))
-            means = replace(means, annual=_whole_years(recent["et"], _filled(recent)))
+            means = replace(means, annual=whole_years(recent["et"], filled_share(recent)))
         return means
 
     @classmethod
     def _beside(cls, maps: xr.Dataset, means: xr.Dataset) -> Self:
-        return cls(maps["et"], _whole_years(maps["et"], _filled(maps)), means, maps.attrs.get("comment", ""))
+        return cls(
+            maps["et"], whole_years(maps["et"], filled_share(maps)), means, maps.attrs.get("comment", "")
+        )
 
     def summary(self) -> dict[str, Any]:
         """The region's mean year, the least-squares trend of its whole years, and what was not measured."""
@@ -147,7 +139,7 @@ class Means:
     def _series(self) -> xr.DataArray:
         """The region's ET in each whole year."""
         region = self.means[["region_et", "region_filled"]].rename(date="time")
-        return _whole_years(region["region_et"], region["region_filled"])
+        return whole_years(region["region_et"], region["region_filled"])
 
     def _half_width(self, means: Mapping[Any, Any], cells: float = 1) -> Any:
         """Of the 90% interval of ET in the mean year, for the cells' `means` or for the region's."""
@@ -210,56 +202,3 @@ class Means:
         names = [name for name, (layer, _, _) in layers.items() if layer.size or name in self.earlier]
         folder.mkdir(parents=True, exist_ok=True)
         list(track(thread_map(write, names), "Writing GeoTIFFs", len(names)))
-
-
-def _means(maps: xr.Dataset) -> xr.Dataset:
-    maps = maps.assign(filled=_filled(maps))
-    et, filled = maps["et"], maps["filled"]
-    yearly = {name: maps[name] for name in ("precip", *DEPTHS) if name in maps}
-    means = {name: mean_annual(layer, filled) for name, layer in yearly.items()}
-    steps = {name: maps[name].where(et.notnull()) for name in SHARES if name in maps}
-    steps["seasons"] = seasonal_totals(et, filled=filled)
-    means |= {name: layer.mean("time") for name, layer in steps.items()}
-    steps |= {name: _whole_years(layer, filled) for name, layer in yearly.items()}
-    means |= {f"{name}_count": layer.count("time").astype(np.int16) for name, layer in steps.items()}
-    means |= {name: maps[name] for name in FIXED if name in maps}
-    mapped = et.notnull().any("time")
-    regional = {f"region_{name}": maps[name].where(mapped) for name in REGIONAL}
-    regional["missing"] = et.isnull().where(filled.notnull())
-    return xr.Dataset(
-        means | {name: regional_mean(layer).rename(time="date") for name, layer in regional.items()}
-    )
-
-
-def _filled(maps: xr.Dataset) -> xr.DataArray:
-    """The first releases did not map it."""
-    return maps["filled"] if "filled" in maps else 0 * maps["et"]
-
-
-def _in_memory(maps: xr.Dataset) -> xr.Dataset:
-    used = maps[[name for name in maps if name in (*REGIONAL, *SHARES, *DEPTHS)]]
-    return used.compute() if used.nbytes <= RECENT_BYTES else used
-
-
-def _whole_years(layer: xr.DataArray, filled: xr.DataArray | None) -> xr.DataArray:
-    _, months = np.unique(layer.indexes["time"].year, return_counts=True)
-    return annual_totals(layer, filled=filled).isel(time=months == 12)
-
-
-def mean_annual(layer: xr.DataArray, filled: xr.DataArray | None) -> xr.DataArray:
-    """The mean total of whole calendar years; in a cell without one, the total of each month's mean."""
-    years = _whole_years(layer, filled)
-    cycle = xr.apply_ufunc(
-        _cycle_total,
-        layer,
-        kwargs={"calendar_months": layer["time"].dt.month.values},
-        input_core_dims=[["time"]],
-        dask="parallelized",
-        output_dtypes=[np.float32],
-    )
-    return years.mean("time").fillna(cycle) if len(years) else cycle
-
-
-def _cycle_total(values: np.ndarray, calendar_months: np.ndarray) -> np.ndarray:
-    cycle = calendar_means(np.moveaxis(values, -1, 0), calendar_months)
-    return np.where(np.isnan(cycle).all(axis=0), np.nan, np.nansum(cycle, axis=0)).astype(np.float32)

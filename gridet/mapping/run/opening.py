@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import Any, Literal, Self
 
@@ -14,6 +14,7 @@ import rioxarray  # noqa: F401
 import xarray as xr
 from dask.delayed import Delayed, delayed
 from geopandas import GeoDataFrame
+from propcache import cached_property
 
 from gridet.analysis.days import DAILY_FILES
 from gridet.config import Config
@@ -21,6 +22,7 @@ from gridet.errors import InputError, damaged_run_file
 from gridet.forest import Forest
 from gridet.forest.rows import TrainingRows
 from gridet.grid import Grid, read_boundary
+from gridet.grid.rasters.own_files import open_own_file
 from gridet.mapping.land import LAYERS, Land
 from gridet.mapping.model import cell_baseline
 from gridet.mapping.model.baseline import Baseline
@@ -31,7 +33,7 @@ from gridet.mapping.run.baseline_file import read_baseline
 from gridet.mapping.run.provenance import FORMAT_VERSION
 from gridet.mapping.run.readings_file import READINGS, read_readings
 from gridet.mapping.surface import with_surface
-from gridet.mapping.tiles import Tile, mosaic, opaque, split
+from gridet.mapping.tiles import Tile, Tiling, opaque, widened
 from gridet.mapping.weather.network import Network
 from gridet.mapping.weather.source import WeatherSource
 from gridet.output.tables import read_csv
@@ -135,6 +137,11 @@ class Run:
         for entry in self.record["inputs"]:
             names.setdefault(entry["role"], []).append(PureWindowsPath(entry["path"]).name)
         return names
+
+    @property
+    def tile_side(self) -> int:
+        """Cells along the side of the tiles that `map_cells` takes."""
+        return widened(self.settings.map.tile, self.record["used"]["months"])
 
     @cached_property
     def dataset(self) -> xr.Dataset:
@@ -262,7 +269,7 @@ class Run:
         """
         if weather is None:
             weather = self.baseline.weather.during(self.baseline.period.mapped)
-        land, side = self.land.with_layers(self.cell_baseline), self.settings.map.tile
+        land = self.land.with_layers(self.cell_baseline)
         if self.record["format_version"] == 1:  # its rain did not yet rise above the gauges
             land = land.with_layers({"precip": self.dataset["precip"]})
         land, shared = land.with_layers(layers or {}), (opaque(function), opaque(weather), when)
@@ -270,7 +277,7 @@ class Run:
         def block(tile: Tile) -> Delayed:
             return delayed(_block)(*shared, land.lazy_places(tile), opaque(tile))
 
-        return mosaic(self.grid, side, split(self.grid, side), block, leading)
+        return Tiling(self.grid, self.tile_side).mosaic(block, leading)
 
     def _file(self, name: str) -> Path:
         if not (self.folder / name).exists():
@@ -280,13 +287,12 @@ class Run:
     def _open(self, name: str, chunked: bool = True) -> xr.Dataset:
         path = self._file(name)
         try:
-            engine = "zarr" if path.is_dir() else "netcdf4"
-            maps = xr.open_dataset(path, engine=engine, decode_coords="all", cache=False)
+            maps = open_own_file(path)
         except (OSError, ValueError) as error:
             raise damaged_run_file(path, error) from error
         if not chunked:
             return maps
-        tiled = maps.chunk(time=-1, y=2 * self.settings.map.tile, x=2 * self.settings.map.tile)
+        tiled = maps.chunk(time=-1, y=2 * self.tile_side, x=2 * self.tile_side)
         tiled.set_close(maps.close)
         return tiled
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from propcache import cached_property
 
 from gridet.mapping.places import Places
 from gridet.mapping.weather.gridded import WeatherGrid, relative_humidity

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from propcache import cached_property
 
 from gridet.config import MapSettings
 from gridet.grid.idw import InverseDistance

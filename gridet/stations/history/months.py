@@ -1,9 +1,9 @@
 """The records as arrays of (station, month), on which whole spans are judged."""
 
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
+from propcache import cached_property
 
 from gridet.physics import fao56
 from gridet.stations.climate import quantiles

@@ -1,0 +1,49 @@
+"""How finely a run keeps each layer. Unrounded, its files would be five times as large."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from gridet.rounding import Precision
+
+# In mm a month. Rounding moves ET by at most 0.06 mm and 0.4%, where the model's error is about 16 mm.
+ET = Precision(bits=8, finest=2**-7, coarsest=2**-3)
+RAIN = Precision(bits=6, finest=2**-7, coarsest=2**-3)
+DEMAND = Precision(bits=8, finest=2**-7, coarsest=2**-1)
+BOUND = Precision(bits=5, finest=2**-3, coarsest=1)
+# Fine enough for ET's parts to add up to it, and for its days to.
+PART = Precision.steps_of(2**-8)
+DAY = Precision.steps_of(2**-7)
+NDVI = Precision.steps_of(2**-9)  # satellites measure it to about 0.02
+SHARE = Precision(bits=8, finest=2**-12)
+
+MONTHLY = {
+    **dict.fromkeys(("et", "extra_water"), ET),
+    **dict.fromkeys(("et_lower", "et_upper", "extra_water_lower", "extra_water_upper"), BOUND),
+    **dict.fromkeys(("filled", "reanalysis"), SHARE),
+    **{"precip": RAIN, "epa": DEMAND, "ndvi": NDVI},
+}
+
+
+def as_stored(exact: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """The monthly layers, rounded. Intervals still hold their values, and ET passes Epa only where it did."""
+    layers = {name: MONTHLY[name].round(values) for name, values in exact.items()}
+    for name in ("et", "extra_water"):
+        np.minimum(layers[f"{name}_lower"], layers[name], out=layers[f"{name}_lower"])
+        np.maximum(layers[f"{name}_upper"], layers[name], out=layers[f"{name}_upper"])
+    passed = (layers["et"] > layers["epa"]) & (exact["et"] <= exact["epa"])
+    np.copyto(layers["epa"], layers["et"], where=passed)
+    return layers
+
+
+def days_as_stored(days: np.ndarray, months: pd.DatetimeIndex) -> np.ndarray:
+    """(day, place) depths in `months`. Their running totals are what is rounded, so each month keeps its sum.
+
+    >>> days = days_as_stored(np.full((31, 1), 1 / 31), pd.DatetimeIndex(["2020-01"]))
+    >>> float(days.sum()), np.unique(days * 128).tolist()
+    (1.0, [4.0, 5.0])
+    """
+    ends = np.cumsum(months.days_in_month)[:-1]
+    running = (DAY.round(month.cumsum(axis=0, dtype=float)) for month in np.split(days, ends))
+    return np.concatenate([np.diff(totals, axis=0, prepend=np.float32(0)) for totals in running])

@@ -1,0 +1,136 @@
+"""One pass over a run's months, for each cell's means and the region's months."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import dask
+import numpy as np
+import xarray as xr
+from dask.array.core import slices_from_chunks
+
+from gridet.analysis.intervals import DEPTHS, SHARES
+from gridet.analysis.periods import LEAST_COVER, SEASONS, annual_totals, seasonal_totals, too_filled
+from gridet.grid import cell_areas
+from gridet.mapping.tiles import opaque
+from gridet.physics.years import calendar_means, mean_of_known
+from gridet.progress import dask_progress
+
+YEARLY = ("precip", *DEPTHS)
+REGIONAL = ("et", "precip", "et_lower", "et_upper", "filled")
+FIXED = ("unfamiliar", "landcover", "irrigated", "precip_doubt")
+BLOCK_SIDE = 64  # for maps that are in memory
+
+
+def mean_maps(maps: xr.Dataset) -> xr.Dataset:
+    """The content of means.nc. Beside each mean stands the count of its years or months."""
+    maps = maps.assign(filled=filled_share(maps))
+    monthly = maps[[name for name in maps if name in (*YEARLY, *REGIONAL, *SHARES)]]
+    monthly = monthly.chunk(monthly["et"].chunksizes or {"y": BLOCK_SIDE, "x": BLOCK_SIDE}).chunk(time=-1)
+    names, et = list(map(str, monthly)), monthly["et"]
+    sums = _Sums(names, et["time"].reset_coords(drop=True), np.asarray(cell_areas(et)))
+    blocks = zip(*(layer.data.to_delayed().ravel() for layer in monthly.values()), strict=True)
+    windows = slices_from_chunks(et.chunks[1:])  # type: ignore[index]
+    add = opaque(sums.add)
+    with dask_progress("Adding up years"):
+        tasks = [add(window, *layers) for window, layers in zip(windows, blocks, strict=True)]
+        regional = sum(dask.compute(*tasks, scheduler="threads"))
+    means = {name: (("season", "y", "x")[-each.ndim :], each) for name, each in sums.maps.items()}
+    means |= {name: ("date", each) for name, each in _regional_means(regional).items()}
+    coords = {**et.drop_vars("time").coords, "season": list(SEASONS), "date": et["time"].values}
+    found = xr.Dataset(means, coords)
+    for name, layer in found.items():
+        source = {"seasons": "et"}.get(str(name), str(name).removeprefix("region_"))
+        layer.attrs = dict(maps[source].attrs) if source in maps else {}
+    return found.assign({name: maps[name].compute() for name in FIXED if name in maps})
+
+
+class _Sums:
+    """Takes the blocks of the layers `names`, and fills `maps` with their cells' means and counts."""
+
+    def __init__(self, names: list[str], times: xr.DataArray, areas: np.ndarray) -> None:
+        self.names, self.times, self.areas = names, times, areas
+        self.maps: dict[str, np.ndarray] = {}
+        for name in (*(name for name in names if name in (*YEARLY, *SHARES)), "seasons"):
+            shape = (len(SEASONS), *areas.shape) if name == "seasons" else areas.shape
+            self.maps[name] = np.full(shape, np.nan, np.float32)
+            self.maps[f"{name}_count"] = np.zeros(shape, np.int16)
+
+    def add(self, window: tuple[slice, slice], *blocks: np.ndarray) -> Any:
+        """Returns the block's part of what `_regional_means` takes."""
+        given = dict(zip(self.names, blocks, strict=True))
+        inside = ~np.isnan(given["filled"]).all(axis=0)
+        if not inside.any():
+            return 0
+        layers = {
+            name: block.reshape(len(block), -1).compress(inside.ravel(), axis=1)
+            for name, block in given.items()
+        }
+        for name, values in self._of_cells(layers).items():
+            self.maps[name][..., *window][..., inside] = values
+        areas, gaps = self.areas[window][inside], np.isnan(layers["et"])
+        mapped = areas * ~gaps.all(axis=0)
+        missing = np.where(np.isnan(layers["filled"]), np.float32(np.nan), gaps)
+        return np.stack(
+            [*(_area_sums(layers[name], mapped) for name in REGIONAL), _area_sums(missing, areas)]
+        )
+
+    def _of_cells(self, layers: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+        stacks = {
+            name: xr.DataArray(each, {"time": self.times}, ("time", "cell")) for name, each in layers.items()
+        }
+        filled = stacks["filled"] if too_filled(layers["filled"]).any() else None
+        steps = {name: whole_years(stacks[name], filled).values for name in YEARLY if name in layers}
+        steps |= {name: layers[name] + 0 * layers["et"] for name in SHARES if name in layers}
+        steps["seasons"] = seasonal_totals(stacks["et"], filled=filled).values.swapaxes(0, 1)
+        found = {name: mean_of_known(values) for name, values in steps.items()}
+        for name in (name for name in YEARLY if name in layers):
+            lacking = np.isnan(found[name])
+            found[name][lacking] = _cycle_total(layers[name][:, lacking], self.times.dt.month.values)
+        return found | {f"{name}_count": (~np.isnan(values)).sum(axis=0) for name, values in steps.items()}
+
+
+def _area_sums(values: np.ndarray, areas: np.ndarray) -> np.ndarray:
+    """For each month: the sum by area, the area with a value, and the area that ever has one."""
+    gaps, ones = np.isnan(values), np.ones(len(values))
+    if not gaps.any():
+        return np.stack([np.einsum("tc,c", values, areas), ones * areas.sum(), ones * areas.sum()])
+    known = np.einsum("tc,c", ~gaps, areas)
+    return np.stack(
+        [np.einsum("tc,c", np.nan_to_num(values), areas), known, ones * areas[~gaps.all(0)].sum()]
+    )
+
+
+def _regional_means(sums: np.ndarray) -> dict[str, np.ndarray]:
+    """As `regional_mean` gives them: a month in which too little of the region has a value has none."""
+    total, known, whole = sums.swapaxes(0, 1)
+    means = total / np.where((known > 0) & (known >= LEAST_COVER * whole * (1 - 1e-9)), known, np.nan)
+    return dict(zip((*(f"region_{name}" for name in REGIONAL), "missing"), means, strict=True))
+
+
+def filled_share(maps: xr.Dataset) -> xr.DataArray:
+    """The first releases did not map it."""
+    return maps["filled"] if "filled" in maps else 0 * maps["et"]
+
+
+def whole_years(layer: xr.DataArray, filled: xr.DataArray | None) -> xr.DataArray:
+    """The totals of the calendar years that lie within the record."""
+    _, months = np.unique(layer.indexes["time"].year, return_counts=True)
+    return annual_totals(layer, filled=filled).isel(time=months == 12)
+
+
+def mean_annual(layer: xr.DataArray, filled: xr.DataArray | None) -> xr.DataArray:
+    """The mean total of whole calendar years; in a cell without one, the total of each month's mean."""
+    years = whole_years(layer, filled)
+    cycle = xr.apply_ufunc(
+        lambda values: _cycle_total(np.moveaxis(values, -1, 0), layer["time"].dt.month.values),
+        layer,
+        input_core_dims=[["time"]],
+        dask="parallelized",
+        output_dtypes=[np.float32],
+    )
+    return years.mean("time").fillna(cycle) if len(years) else cycle
+
+
+def _cycle_total(values: np.ndarray, calendar_months: np.ndarray) -> np.ndarray:
+    cycle = calendar_means(values, calendar_months)
+    return np.where(np.isnan(cycle).all(axis=0), np.nan, np.nansum(cycle, axis=0)).astype(np.float32)
