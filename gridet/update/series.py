@@ -14,14 +14,14 @@ from gridet.grid import RAIN_NAMES, RasterSettings, read_ndvi, read_rain, sample
 from gridet.grid.rasters.opening import open_sources
 from gridet.grid.rasters.timeline import Timeline
 from gridet.mapping import Run
-from gridet.mapping.model.precision import NDVI, RAIN
+from gridet.mapping.model.precision import DEPTH, NDVI
 from gridet.update.changes import changed_maps
 from gridet.update.sources import GivenInput, located
 
 # For each input: its layer in et.nc, its usual names, its reader, and the least change that counts.
 LAYERS: dict[str, tuple[str, tuple[str, ...], Any, float]] = {
     "ndvi": ("ndvi", ("ndvi",), read_ndvi, NDVI.coarsest),
-    "rain": ("precip", tuple(RAIN_NAMES), read_rain, RAIN.coarsest),
+    "rain": ("precip", tuple(RAIN_NAMES), read_rain, DEPTH.coarsest),
 }
 
 

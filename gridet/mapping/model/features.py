@@ -6,7 +6,7 @@ import numpy as np
 from propcache import cached_property
 
 from gridet.forest import Forest
-from gridet.mapping.model.precision import NDVI, RAIN
+from gridet.mapping.model.precision import DEPTH, NDVI
 from gridet.mapping.surface import surface_at
 from gridet.mapping.vegetation import monthly_ndvi
 from gridet.mapping.weather.gridded import PRODUCT_RAIN_DOUBT
@@ -92,7 +92,7 @@ class Features(Fields):
             case "precip_doubt" if "precip" in land:
                 return np.full(1, PRODUCT_RAIN_DOUBT)
             case "precip" | "filled" | "reanalysis" if "precip" in land:
-                given = RAIN.round(land["precip"].values)
+                given = DEPTH.round(land["precip"].values)
                 return np.where(np.isnan(given), self.weather[name], given if name == "precip" else 0)
         return self.weather[name]
 

@@ -7,9 +7,8 @@ import pandas as pd
 
 from gridet.rounding import Precision
 
-# In mm a month. Rounding moves ET by at most 0.06 mm and 0.4%, where the model's error is about 16 mm.
-ET = Precision(bits=8, finest=2**-7, coarsest=2**-3)
-RAIN = Precision(bits=6, finest=2**-7, coarsest=2**-3)
+# In mm a month. Rounding moves a depth by at most 0.06 mm, where the model's error is about 16 mm.
+DEPTH = Precision(bits=8, finest=2**-7, coarsest=2**-3)
 DEMAND = Precision(bits=8, finest=2**-7, coarsest=2**-1)
 BOUND = Precision(bits=5, finest=2**-3, coarsest=1)
 # Fine enough for ET's parts to add up to it, and for its days to.
@@ -19,10 +18,11 @@ NDVI = Precision.steps_of(2**-9)  # satellites measure it to about 0.02
 SHARE = Precision(bits=8, finest=2**-12)
 
 MONTHLY = {
-    **dict.fromkeys(("et", "extra_water"), ET),
+    **dict.fromkeys(("et", "extra_water", "precip"), DEPTH),
     **dict.fromkeys(("et_lower", "et_upper", "extra_water_lower", "extra_water_upper"), BOUND),
     **dict.fromkeys(("filled", "reanalysis"), SHARE),
-    **{"precip": RAIN, "epa": DEMAND, "ndvi": NDVI},
+    "epa": DEMAND,
+    "ndvi": NDVI,
 }
 
 
