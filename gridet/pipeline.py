@@ -22,7 +22,7 @@ from gridet.mapping import Run
 from gridet.mapping.inputs.reading import Inputs
 from gridet.mapping.land import Land
 from gridet.mapping.model.baseline import Baseline
-from gridet.mapping.model.checkpoints import Checkpoints, MappedTiles
+from gridet.mapping.model.checkpoints import Checkpoints
 from gridet.mapping.model.months import GridModel
 from gridet.mapping.model.training import borrowed_forest, station_rows, tower_forest, tower_rows
 from gridet.mapping.run.daily import daily_maps
@@ -67,7 +67,7 @@ def simulate(config: Path | str | None = None, *, resume: bool = False, **settin
         raise InputError("With a scheduler, give out= a folder that the workers can reach.")
     with execution(chosen.workers), tempfile.TemporaryDirectory() as scratch:
         inputs = Inputs.read(chosen)
-        run = compute_run(inputs, provenance(inputs), Checkpoints(Path(scratch)), in_memory=True)[0].loaded()
+        run = compute_run(inputs, provenance(inputs), Checkpoints(Path(scratch)), in_memory=True).loaded()
     maps = _with_days(run)
     maps.encoding["run"] = run
     return maps
@@ -81,7 +81,7 @@ def make_run(config: Config, out: Path, resume: bool = False) -> Run:
         record["folders"] = {"work": str(Path.cwd()), "run": str(Path(out).resolve())}
         with publish(out, "simulate", (config.maps_file("et"), *RUN_FILES), inputs=sources) as stage:
             checkpoints = Checkpoints.open(out, fingerprint(record), resume)
-            write_run(*compute_run(inputs, record, checkpoints), stage)
+            write_run(compute_run(inputs, record, checkpoints), stage)
             write_report(Run.open(stage), stage)
             checkpoints.clear()
     return Run.open(out)
@@ -89,8 +89,8 @@ def make_run(config: Config, out: Path, resume: bool = False) -> Run:
 
 def compute_run(
     inputs: Inputs, record: dict[str, Any], checkpoints: Checkpoints, in_memory: bool = False
-) -> tuple[Run, MappedTiles | None]:
-    """The run, and the tiles in `checkpoints` from which its maps are read, unless those are `in_memory`."""
+) -> Run:
+    """The run, whose maps are read lazily from `checkpoints` unless they are wanted `in_memory`."""
     config, grid = inputs.config, inputs.grid
 
     land = Land.of(inputs.layers, checkpoints.folder)
@@ -109,7 +109,7 @@ def compute_run(
         "forest": {"trees": forest.tree_count, "features": forest.feature_names, "rows": len(rows.labels)},
         "tiles": {"all": len(tiling.tiles), "resumed": tiles.resumed if tiles else 0},
     }
-    run = Run.in_memory(
+    return Run.in_memory(
         record | facts,
         settings=config,
         boundary=inputs.boundary,
@@ -122,8 +122,8 @@ def compute_run(
         training_rows=rows,
         dataset=maps,
         daily=daily,
+        tiles=tiles,
     )
-    return run, tiles
 
 
 def _fit_baseline(

@@ -38,7 +38,7 @@ class Precision:
         if hasattr(values, "dask"):
             return values.map_blocks(self.round, meta=np.empty((0,) * values.ndim, np.float32))
         result = np.array(values, np.float32, order="C")
-        limits = np.float32([2.0 ** (1 - self.bits), self.finest, self.coarsest])
+        limits = np.array([2.0 ** (1 - self.bits), self.finest, self.coarsest], np.float32)
         _round(result.reshape(-1), *limits)
         return result
 

@@ -1,10 +1,10 @@
 """A run's months with one driver held at its mean year, at one set of cells."""
 
 from collections.abc import Callable, Mapping
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from propcache import cached_property
 
 from gridet.attribution.origins import ESTIMABLE, Origins
 from gridet.grid.idw import InverseDistance

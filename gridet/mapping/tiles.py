@@ -70,9 +70,12 @@ class Tiling:
     @cached_property
     def tiles(self) -> list[Tile]:
         """Those that hold part of the region."""
-        grid, spans = self.grid, map(self._spans, self.grid.shape)
-        windows = (window for window in product(*spans) if grid.inside[window].any())
-        return [Tile(*window, grid.inside[window], grid.geometry.window(*window)) for window in windows]
+        inside, geometry = self.grid.inside, self.grid.geometry
+        return [
+            Tile(rows, columns, inside[rows, columns], geometry.window(rows, columns))
+            for rows, columns in product(*map(self._spans, inside.shape))
+            if inside[rows, columns].any()
+        ]
 
     @property
     def chunk_side(self) -> int:

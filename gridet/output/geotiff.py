@@ -134,7 +134,7 @@ def _compressed(array: xr.DataArray, path: Path) -> Iterator[tuple[list[Tiles], 
     # The thinned maps give the overviews, and the sample from which the colours are set.
     thinning = FIRST_OVERVIEW if factors or array.size > FIRST_OVERVIEW**2 * SAMPLE_VALUES else 1
     coarse = spilling_zeros((count, -(-height // thinning), -(-width // thinning)), one_of=4)
-    with SpooledTemporaryFile(IN_MEMORY_BYTES, dir=path.parent) as spool:
+    with SpooledTemporaryFile(IN_MEMORY_BYTES, dir=str(path.parent)) as spool:
         levels = [_no_tiles(spool, array.shape)]
 
         def write(region: Region, encoded: tuple[list[bytes], np.ndarray]) -> None:

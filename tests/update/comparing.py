@@ -20,7 +20,7 @@ def fresh(folder, **settings):
     """A whole new run in memory, with the baseline of the run in `folder`."""
     config = load_config(**settings).model_copy(update={"baseline": Run.open(folder).baseline_span})
     with tempfile.TemporaryDirectory() as scratch:
-        return compute_run(Inputs.read(config), {}, Checkpoints(Path(scratch)), in_memory=True)[0].loaded()
+        return compute_run(Inputs.read(config), {}, Checkpoints(Path(scratch)), in_memory=True).loaded()
 
 
 def assert_continues(maps, before, expected=None, since=None):

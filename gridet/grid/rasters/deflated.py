@@ -14,7 +14,7 @@ from typing import Any, Self
 import h5py
 import numpy as np
 import xarray as xr
-from isal import isal_zlib
+from isal import igzip_lib
 from propcache import cached_property
 from xarray.core import indexing
 
@@ -76,7 +76,7 @@ class Deflated:
                     corner, in_chunk, in_window = zip(*parts, strict=True)
                     written = corner in self._written
                     values[in_window] = _unpack(stored, corner, chunk)[in_chunk] if written else self.fill
-        except (OSError, RuntimeError, KeyError, isal_zlib.error) as error:
+        except (OSError, RuntimeError, KeyError, igzip_lib.IsalError) as error:
             raise unreadable(str(self.path), error) from error
         return values.reshape([steps.size for steps in wanted if steps.ndim])
 

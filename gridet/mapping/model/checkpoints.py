@@ -6,7 +6,7 @@ copied into the run's files as they are.
 
 import shutil
 import uuid
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -93,9 +93,9 @@ class MappedTiles:
             for name, (axes, leading) in found.items()
         }
 
-    def compressed(self, names: Container[str]) -> Compressed:
-        """Those of `names` that the tiles hold, for `write_netcdf`."""
-        held = [name for name in self.layers if name in names]
+    def compressed(self, maps: xr.Dataset) -> Compressed:
+        """The layers of `maps` that the tiles hold, for `write_netcdf`."""
+        held = [name for name in self.layers if name in maps]
 
         def blocks() -> Iterator[tuple[str, Chunks]]:
             for tile in self.tiling.tiles:

@@ -25,7 +25,8 @@ def mean_maps(maps: xr.Dataset) -> xr.Dataset:
     """The content of means.nc. Beside each mean stands the count of its years or months."""
     maps = maps.assign(filled=filled_share(maps))
     monthly = maps[[name for name in maps if name in (*YEARLY, *REGIONAL, *SHARES)]]
-    monthly = monthly.chunk(monthly["et"].chunksizes or {"y": BLOCK_SIDE, "x": BLOCK_SIDE}).chunk(time=-1)
+    chunks: Any = monthly["et"].chunksizes or {"y": BLOCK_SIDE, "x": BLOCK_SIDE}
+    monthly = monthly.chunk({**chunks, "time": -1})
     names, et = list(map(str, monthly)), monthly["et"]
     sums = _Sums(names, et["time"].reset_coords(drop=True), np.asarray(cell_areas(et)))
     blocks = zip(*(layer.data.to_delayed().ravel() for layer in monthly.values()), strict=True)
@@ -33,9 +34,9 @@ def mean_maps(maps: xr.Dataset) -> xr.Dataset:
     add = opaque(sums.add)
     with dask_progress("Adding up years"):
         tasks = [add(window, *layers) for window, layers in zip(windows, blocks, strict=True)]
-        regional = sum(dask.compute(*tasks, scheduler="threads"))
+        regional: Any = sum(dask.compute(*tasks, scheduler="threads"))
     means = {name: (("season", "y", "x")[-each.ndim :], each) for name, each in sums.maps.items()}
-    means |= {name: ("date", each) for name, each in _regional_means(regional).items()}
+    means |= {name: (("date",), each) for name, each in _regional_means(regional).items()}
     coords = {**et.drop_vars("time").coords, "season": list(SEASONS), "date": et["time"].values}
     found = xr.Dataset(means, coords)
     for name, layer in found.items():

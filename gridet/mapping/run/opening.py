@@ -27,6 +27,7 @@ from gridet.mapping.land import LAYERS, Land
 from gridet.mapping.model import cell_baseline
 from gridet.mapping.model.baseline import Baseline
 from gridet.mapping.model.cell_baseline import Start
+from gridet.mapping.model.checkpoints import MappedTiles
 from gridet.mapping.model.features import Features
 from gridet.mapping.places import Places
 from gridet.mapping.run.baseline_file import read_baseline
@@ -137,6 +138,11 @@ class Run:
         for entry in self.record["inputs"]:
             names.setdefault(entry["role"], []).append(PureWindowsPath(entry["path"]).name)
         return names
+
+    @cached_property
+    def tiles(self) -> MappedTiles | None:
+        """The checkpoints that hold the maps, while the run is being made."""
+        return None
 
     @property
     def tile_side(self) -> int:

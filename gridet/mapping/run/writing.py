@@ -6,14 +6,13 @@ from pathlib import Path
 import shapely
 
 from gridet.analysis.days import DAILY_FILES
-from gridet.mapping.model.checkpoints import MappedTiles
 from gridet.mapping.run.baseline_file import baseline_dataset, weather_dataset
 from gridet.mapping.run.means import Means
 from gridet.mapping.run.opening import Run
 from gridet.mapping.run.provenance import write_record
 from gridet.mapping.run.readings_file import READINGS, write_readings
 from gridet.mapping.weather.blend import Blend
-from gridet.output.netcdf import Compressed, write_netcdf
+from gridet.output.netcdf import write_netcdf
 from gridet.output.tables import write_csv
 from gridet.parallel import execution
 
@@ -25,8 +24,8 @@ RUN_FILES = (
 )
 
 
-def write_run(run: Run, tiles: MappedTiles, folder: Path) -> None:
-    """Write all of a computed run but its report. `tiles` hold its maps."""
+def write_run(run: Run, folder: Path) -> None:
+    """Write all of a computed run but its report."""
     config = run.settings
     for name, days in (run.daily or {}).items():
         title = f"Daily {days.attrs['long_name']}: {config.title}"
@@ -35,14 +34,15 @@ def write_run(run: Run, tiles: MappedTiles, folder: Path) -> None:
             write_netcdf(days.to_dataset().assign_attrs(title=title), path)
     path = folder / config.maps_file("et")
     with execution(scheduler=config.scheduler if config.format == "zarr" else None):
-        write_netcdf(run.dataset, path, ready=tiles.compressed(run.dataset))
+        write_netcdf(run.dataset, path, ready=run.tiles and run.tiles.compressed(run.dataset))
     with Run(folder, run.record).dataset as maps:
-        write_beside_maps(run, Means.of(maps), folder, tiles.compressed(run.cell_baseline))
+        write_beside_maps(run, Means.of(maps), folder)
 
 
-def write_beside_maps(run: Run, means: Means, folder: Path, cells: Compressed | None = None) -> None:
-    """All that `write_run` writes but the monthly and daily maps. `cells` is what is ready of baseline.nc."""
-    write_netcdf(baseline_dataset(run.baseline, run.cell_baseline), folder / "baseline.nc", ready=cells)
+def write_beside_maps(run: Run, means: Means, folder: Path) -> None:
+    """All that `write_run` writes but the monthly and daily maps."""
+    baseline = baseline_dataset(run.baseline, run.cell_baseline)
+    write_netcdf(baseline, folder / "baseline.nc", ready=run.tiles and run.tiles.compressed(baseline))
     if isinstance(run.baseline.weather, Blend):
         write_netcdf(weather_dataset(run.baseline.weather), folder / "weather.nc")
     if run.readings is not None:
