@@ -6,20 +6,27 @@ from dataclasses import dataclass, replace
 import numpy as np
 import xarray as xr
 
-from gridet.mapping.model.cell_baseline import Start
+from gridet.mapping.model.cell_baseline import Start, unpack
 from gridet.mapping.model.familiarity import Familiarity, traits_of
 from gridet.mapping.model.features import Features
 from gridet.mapping.model.replay import TEMPERATURES, Replay
 from gridet.mapping.places import Places
+from gridet.mapping.run.averaging import mean_annual
 from gridet.mapping.surface import COVER, DECLARED
 from gridet.mapping.weather.source import WeatherSource
 from gridet.physics import Forcing, ModelSettings, TowerForest
 from gridet.physics.model import ActualET, step_from, under_other_cover
 from gridet.physics.years import calendar_means
+from gridet.rounding import Precision
 
 # The layers of `Places.land` that hold a scenario's own land. Those of its `SHIFTS` have their keys.
 NEW_COVER, NEW_IRRIGATED, WITHIN = "new_cover", "new_irrigated", "within"
-CHANGED = ("et", "extra_water", "precip")
+# Those that hold the run's own maps.
+RUN_ET, RUN_FILLED, RUN_UNFAMILIAR = "run_et", "run_filled", "run_unfamiliar"
+MONTHLY = ("et", "et_change")
+YEARLY = ("mean_et_run", "mean_et", "mean_et_change", "mean_extra_water_change", "mean_precip_change")
+# In mm a month. A run's ET lies on these steps too, so the scenario's is exactly their sum.
+CHANGE = Precision.steps_of(2**-7)
 
 
 @dataclass(frozen=True)
@@ -32,7 +39,31 @@ class WhatIf:
     everywhere: Mapping[str, np.ndarray]
 
     def __call__(self, weather: WeatherSource, places: Places, start: Start) -> np.ndarray:
-        """Each month's change in each of `CHANGED`, and a last row of whether the place is unfamiliar."""
+        """Rows of each month of the `MONTHLY`, then of the `YEARLY`, then whether the place is unfamiliar.
+
+        The model's own change is added to the run's maps, whichever forest or release made those.
+        """
+        et, unfamiliar = places.land[RUN_ET].values, places.land[RUN_UNFAMILIAR].values.astype(np.float32)
+        depths = np.stack([et, *[0 * et] * 3])
+        if (changing := places.land[WITHIN].values > 0).any():
+            part = slice(None) if changing.all() else changing
+            own = places.take(part)
+            changes, unfamiliar[part] = self._changes(weather, own, start and unpack(own.land, "start"))
+            for depth, change in zip(depths[1:], changes, strict=True):
+                depth[:, part] += change
+        np.maximum(depths[1], -et, out=depths[1])
+        months = {"time": weather.times}
+        before, *means = mean_annual(
+            xr.DataArray(depths, months, ("layer", "time", "place")),
+            xr.DataArray(places.land[RUN_FILLED], months) if RUN_FILLED in places.land else None,
+        ).values
+        change = np.maximum(CHANGE.round(depths[1]), -et)
+        return np.vstack([et + change, change, before, before + means[0], *means, unfamiliar])
+
+    def _changes(
+        self, weather: WeatherSource, places: Places, start: Start
+    ) -> tuple[list[np.ndarray], np.ndarray]:
+        """Each month's change in ET, other water and rain; and whether the place is then unfamiliar."""
         replay = Replay(self.model, weather, places, start)
         before, share = replay.unchanged, places.land[WITHIN].values
         inputs = self._inputs(replay)
@@ -56,9 +87,7 @@ class WhatIf:
             actual.extra_water - own.extra_water,
             forcing.precip - before["precip"],
         )
-        return np.vstack(
-            [*(share * change for change in changes), self._unfamiliar(before, forcing, share > 0)]
-        )
+        return [share * change for change in changes], self._unfamiliar(before, forcing)
 
     def _shift(self, name: str, at: Features) -> np.ndarray | None:
         values = at.places.land[name].values if name in at.places.land else self.everywhere.get(name)
@@ -86,17 +115,17 @@ class WhatIf:
         given = after.times, after.forcing, after.surface, self.model, climate, state
         return step_from(*given, 1 if rain_factor is None else rain_factor).actual
 
-    def _unfamiliar(self, before: Features, after: Forcing, changing: np.ndarray) -> np.ndarray:
+    def _unfamiliar(self, before: Features, after: Forcing) -> np.ndarray:
         """The run's own test, on the baseline's mean year moved as far as the months are."""
         climate, months = before.station_model.climate, before.times.month
         normal = Forcing(
             *(
-                usual + changing * np.nan_to_num(calendar_means(new - old, months))
+                usual if new is old else usual + np.nan_to_num(calendar_means(new - old, months))
                 for usual, new, old in zip(climate.normal, after, before.forcing, strict=True)
             )
         )
         moved = replace(climate, normal=normal._replace(precip=normal.precip.clip(0)))
-        return self.familiarity.unfamiliar(traits_of(moved, before.places.elevation)).astype(np.float32)
+        return self.familiarity.unfamiliar(traits_of(moved, before.places.elevation))
 
 
 def _land(before: Features) -> dict[str, xr.Variable]:

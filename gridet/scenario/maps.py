@@ -11,10 +11,19 @@ from gridet.errors import InputError
 from gridet.grid.rasters.opening import Rasters
 from gridet.grid.vectors.features import Vectors, is_vector
 from gridet.mapping import Run, RunLike
-from gridet.mapping.run.averaging import mean_annual
 from gridet.mapping.surface import COVER
 from gridet.physics.tower_forest import as_tower_forest
-from gridet.scenario.cells import CHANGED, NEW_COVER, NEW_IRRIGATED, WITHIN, WhatIf
+from gridet.scenario.cells import (
+    MONTHLY,
+    NEW_COVER,
+    NEW_IRRIGATED,
+    RUN_ET,
+    RUN_FILLED,
+    RUN_UNFAMILIAR,
+    WITHIN,
+    YEARLY,
+    WhatIf,
+)
 from gridet.scenario.land import changing_share, cover_of, other_cover, other_irrigation
 from gridet.scenario.notes import scenario_notes
 from gridet.scenario.shifts import SHIFTS, Amount
@@ -105,22 +114,19 @@ def scenario(
 
 
 def _mapped(run: Run, what_if: WhatIf, layers: Mapping[str, xr.DataArray]) -> xr.Dataset:
-    """The model's own change is added to the run's maps, whichever forest or release made those."""
-    own = run.dataset.chunk(y=run.settings.map.tile, x=run.settings.map.tile)
-    et, months, filled = own["et"], own.sizes["time"], own.get("filled")
-    rows = run.map_cells(what_if, (len(CHANGED) * months + 1,), layers=layers)
-    changes = {
-        name: et.copy(data=rows[number * months : (number + 1) * months]).where(et.notnull())
-        for number, name in enumerate(CHANGED)
-    }
-    changes["et"] = changes["et"].clip(min=-et)
-    means = {f"mean_{name}_change": mean_annual(change, filled) for name, change in changes.items()}
-    before = mean_annual(et, filled)
-    depths = {"et_change": changes["et"], "mean_et_run": before, "mean_et": before + means["mean_et_change"]}
-    maps = {"et": (et + changes["et"]).drop_attrs(deep=False).assign_attrs(VARIABLES["et"].attributes)}
-    for name, depth in (depths | means).items():
-        about = {"long_name": _LONG_NAMES[name], "units": "mm" if "time" in depth.dims else "mm year-1"}
-        maps[name] = depth.drop_attrs(deep=False).assign_attrs(about)
+    own, months = run.dataset, run.dataset.sizes["time"]
+    stored = {RUN_ET: "et", RUN_FILLED: "filled", RUN_UNFAMILIAR: "unfamiliar"}
+    layers = {**layers, **{key: own[name] for key, name in stored.items() if name in own}}
+    rows = run.map_cells(what_if, (len(MONTHLY) * months + len(YEARLY) + 1,), layers=layers)
+    maps = {}
+    for number, name in enumerate(MONTHLY):
+        about = (
+            VARIABLES["et"].attributes if name == "et" else {"long_name": _LONG_NAMES[name], "units": "mm"}
+        )
+        values = rows[number * months : (number + 1) * months]
+        maps[name] = run.grid.wrap(values, ("time",), attrs=about).assign_coords(time=own["time"])
+    for row, name in enumerate(YEARLY, len(MONTHLY) * months):
+        maps[name] = run.grid.wrap(rows[row], attrs={"long_name": _LONG_NAMES[name], "units": "mm year-1"})
     maps["unfamiliar"] = run.grid.wrap(rows[-1], attrs=_UNFAMILIAR)
     maps["unfamiliar_run"] = own["unfamiliar"].drop_encoding()
     return xr.Dataset(maps)
