@@ -40,7 +40,7 @@ def with_xarray(run, zones, out=None):
     table = by_zone.mean().to_dataframe().drop(columns=maps.rio.grid_mapping)
     table = table.where(table.pop("filled") <= 0.2 * 12).assign(rain_minus_et=table["precip"] - table["et"])
     km2 = zone.groupby(zone).count().to_series() * abs(maps.rio.transform().determinant) / 1e6
-    table = table.join(table.mul(km2 / 1000, axis=0, level="zone"), rsuffix="_hm3")
+    table = table.join(table.mul(km2 / 1000, axis=0, level="zone").add_suffix("_hm3"))
     if out:
         pd.concat([table, table.groupby("zone").mean()]).to_csv(f"{out}/balance.csv")
         last = years.drop_vars("filled").isel(time=-1)

@@ -35,10 +35,14 @@ def balance_maps(
     chosen = named_period(str(period), dates, water_year)
     months = layers.isel(time=slice(*dates.searchsorted([chosen.starts[0], chosen.ends[0]])))
     totals = months[list(accounts.DEPTHS)].sum("time", skipna=False).assign(months=months.sizes["time"])
-    days = months["time"].dt.days_in_month
-    totals = totals.assign(
-        {name: months[name].weighted(days).mean("time") for name in SHARES if name in months}
-    )
+    days = months["time"].dt.days_in_month.astype(np.float32)
+    # Not `weighted`, whose second look at the values makes dask read every month of the run.
+    shares = {
+        name: (months[name] * days).sum("time", skipna=False) / days.sum()
+        for name in SHARES
+        if name in months
+    }
+    totals = totals.assign(shares)
     maps = accounts.with_intervals(accounts.measured(totals.compute(), most_filled), np.nan, 1)
     name, (first, last) = chosen.names[0], months.indexes["time"][[0, -1]]
     span = name if (first.month, last.month) == (1, 12) else f"{first:%Y-%m} to {last:%Y-%m}"
