@@ -12,6 +12,7 @@ from gridet import InputError
 from gridet.analysis import extract, trend
 from gridet.balance import balance, balance_maps, write_balance
 from gridet.mapping import Run
+from gridet.mapping.model.precision import BOUND
 from gridet.report.sections.balance import balance_section
 
 CELL_KM2 = 400
@@ -76,8 +77,10 @@ def test_a_water_year_is_named_for_its_end_and_the_last_stands_beside_its_normal
 def test_the_interval_narrows_from_a_cells_month_to_a_basins_mean_year(small_run, maps, zones):
     months = balance(small_run, zones=zones, monthly=True, years=(2014, 2014)).query("period != 'mean'")
     cell = maps.isel(x=10, y=10).sel(time="2014")
-    for name in ("et", "et_lower", "et_upper"):
-        np.testing.assert_allclose(months.query("zone == '007'")[name], cell[name], atol=0.05)
+    own, mirrored = months.query("zone == '007'"), (2 * cell["et"] - cell["et_upper"]).clip(0)
+    for name, expected in {"et": cell["et"], "et_upper": cell["et_upper"], "et_lower": mirrored}.items():
+        np.testing.assert_allclose(own[name], expected, atol=0.05)
+    np.testing.assert_allclose(own["et_lower"], cell["et_lower"], atol=BOUND.coarsest)  # each end is rounded
     table = balance(small_run, zones=zones)
     width = table.assign(width=table["et_upper"] - table["et"]).pivot(
         index="period", columns="zone", values="width"

@@ -14,6 +14,7 @@ from gridet import InputError
 from gridet.analysis.zones import zones_on
 from gridet.mapping import Run
 from gridet.scenario import scenario, scenario_table
+from gridet.scenario.land import changing_share
 
 
 @pytest.fixture(scope="module")
@@ -88,6 +89,16 @@ def test_irrigation_and_cover_act_only_within_the_polygons(run, hetao):
         assert np.nanmax(abs(maps["et_change"].values[:, outside])) == 0
         changes[name] = scenario_table(maps, hetao).set_index("zone")["et_change"]["Hetao"]
     assert changes["dry"] < -50 and 10 < changes["wet"] < changes["lake"] - 200
+
+
+def test_cells_within_polygons_change_as_they_do_without(run, hetao):
+    everywhere, within = (scenario(run, temperature=3, within=part) for part in (None, hetao))
+    share = xr.zeros_like(within["mean_et"]).copy(data=changing_share(hetao, run.grid))
+    assert (share > 0).sum() > 5
+    for name in ("et_change", "mean_extra_water_change"):
+        xr.testing.assert_allclose(within[name], (everywhere[name] * share), atol=0.01)
+    expected = everywhere["unfamiliar"].where(share > 0, run.dataset["unfamiliar"])
+    np.testing.assert_array_equal(within["unfamiliar"], expected)
 
 
 def test_a_cover_raster_changes_only_the_cells_that_it_reaches(run):
