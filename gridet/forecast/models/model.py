@@ -113,6 +113,13 @@ class Model:
         kind = LEARNERS[str(self.name.learner)]
         return replace(self, trained=TrainedLearner.train(kind, samples, seed, self.options))
 
+    def pruned(self) -> "Model":
+        """The same forecasts, but with no decomposition where the hybrid has no weight at any lead."""
+        if self.plain is None or self.sampler is None or self.weights["hybrid"].any():
+            return self
+        splitter = replace(self.sampler.splitter, method=None)
+        return replace(self, sampler=replace(self.sampler, splitter=splitter), trained=self.plain)
+
     def _blend(self, chain: dict[str, np.ndarray]) -> np.ndarray:
         return np.sum([self.weights[name] * anomalies for name, anomalies in chain.items()], axis=0)
 

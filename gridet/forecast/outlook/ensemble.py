@@ -11,6 +11,7 @@ from gridet.forecast.outlook.members import in_todays_climate
 from gridet.forecast.outlook.persistence import Persistence
 from gridet.forecast.outlook.run_model import DEPTHS, RunModel
 from gridet.forecast.outlook.weather import GIVEN_BY, WeatherForecast
+from gridet.mapping.model import cell_baseline
 from gridet.mapping.model.features import Features
 from gridet.mapping.places import Places
 from gridet.mapping.weather.source import Fields
@@ -37,6 +38,8 @@ class Ensemble:
         self.made_the_maps = model.made_the_maps
         self._model, self._known = model, model.series_from + cut
         self._features, self._climate, self._start = model.knowing(self._known, places)
+        self.repeats_series = model.repeats_series and model.knows_baseline(self._known)
+        self._places = places
         self._times, self._count = model.weather.times, math.ceil(self._known / YEAR)
         ndvi, normal = self._features["ndvi"], self._climate.normal.ndvi[self._times.month - 1]
         self._forcing = self._features.forcing._replace(ndvi=np.where(np.isnan(ndvi), normal, ndvi))
@@ -141,13 +144,22 @@ class Ensemble:
     def _states(self, origins: range) -> list[np.ndarray]:
         """Each field of the state after each origin, as (..., origin, place)."""
         first, *others = (self._model.series_from + origin + 1 for origin in origins)
-        run = (
-            self._mapped if first == self._known else self._step(self._model.mapped_from, first, self._start)
-        )
-        states = run.states
+        if self.repeats_series and first == self._model.end:
+            states = [self._end]
+        elif first == self._known:
+            states = self._mapped.states
+        else:
+            states = self._step(self._model.mapped_from, first, self._start).states
         for stop in others:
             states = [*states, *self._step(stop - 1, stop, states[-1]).states]
         return [np.stack(values, axis=-2) for values in zip(*states, strict=True)]
+
+    @property
+    def _end(self) -> State:
+        """As the run stored it, which spares stepping the whole record again."""
+        stored = cell_baseline.unpack(self._places.land, "end")
+        assert stored is not None
+        return stored[1]
 
     @cached_property
     def _mapped(self) -> ModelRun:

@@ -67,6 +67,8 @@ class RunModel:
     ndvi_kind: str
     layers: Mapping[str, Mapping[Any, int]]  # the axes of each layer that `open` stacked
     made_the_maps: bool  # False if an earlier release's model did, or a forest that imitates it
+    end: int  # the step after the run's last map, before which the stored end state holds
+    repeats_series: bool = False  # True once stepping the record has been seen to give the series itself
     _refitted: dict[Years, Network] = field(default_factory=dict)
 
     @classmethod
@@ -74,7 +76,7 @@ class RunModel:
         """The model for a series of these `times`, and the cells' layers as one lazy (layer, y, x) stack."""
         period, land = run.baseline.period, run.land
         stored = {str(name): layer for name, layer in run.cell_baseline.items()}
-        land = land.with_layers({n: v for n, v in stored.items() if not n.startswith(("end_", "land_"))})
+        land = land.with_layers({n: v for n, v in stored.items() if not n.startswith("land_")})
         land = land.with_layers({"lon": run.grid.wrap(run.grid.lon), "lat": run.grid.wrap(run.grid.lat)})
         if run.record["format_version"] == 1:  # its rain did not yet rise above the gauges
             land = land.with_layers({"precip": run.dataset["precip"]})
@@ -92,6 +94,7 @@ class RunModel:
             _ndvi_kind(run),
             {name: dict(zip(land.axes[name], land.arrays[name].shape, strict=False)) for name in land.arrays},
             forest is not None,
+            period.mapped.stop - first,
         )
         flat = [da.asarray(array, np.float32).reshape(-1, *run.grid.shape) for array in land.arrays.values()]
         return model, run.grid.wrap(da.concatenate(flat), ("layer",))
@@ -107,13 +110,17 @@ class RunModel:
             land[name] = layer
         return Places(land.pop("lon").values.astype(float), land.pop("lat").values.astype(float), land)
 
+    def knows_baseline(self, steps: int) -> bool:
+        """Whether the first `steps` months cover the stored baseline."""
+        return self.baseline_end is not None and self.baseline_end <= self.weather.times[steps - 1]
+
     def knowing(self, steps: int, places: Places) -> tuple[Features, Climate, State]:
         """The weather, climate and starting state, as they were known after the first `steps` months.
 
         If the run's baseline reaches beyond those months, it is fitted again to the whole years among them.
         """
         times = self.weather.times
-        if self.baseline_end is not None and self.baseline_end <= times[steps - 1]:
+        if self.knows_baseline(steps):
             start = cell_baseline.unpack(places.land, "start")
             assert start is not None
             return Features(self.weather.at(places), self.settings), *start

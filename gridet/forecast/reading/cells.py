@@ -89,12 +89,12 @@ class Cells:
     """`stacks` holds the series and then its covariates, on an even time axis that ends at the origin.
 
     With a run behind them, the layers that its model needs come last.
-    `current` (y, x) marks the cells that have a value at the origin.
+    A cell is forecast if it has a value in one of the last `recent` steps.
     """
 
     layout: TileLayout
     stacks: list[xr.DataArray]
-    current: np.ndarray
+    recent: int
     notes: list[str]
 
     @classmethod
@@ -148,10 +148,9 @@ class Cells:
         # Tiles follow from the shape alone, so the source's chunks cannot change a bit of the result.
         side = max(2, math.isqrt(TILE_VALUES // len(times)))
         stacks = [part.chunk(y=side, x=side).reindex(time=times) for part in stacks]
-        current = stacks[0][-(RECENT_STEPS if filled is None else 1) :].notnull().any("time").to_numpy()
         name = variable if scale and variable else str(stack.name or variable or "value")
         layout = TileLayout(name, TIMESCALES[step], times, covariates, scale, most_filled)
-        return cls(layout, stacks, current, notes)
+        return cls(layout, stacks, RECENT_STEPS if filled is None else 1, notes)
 
     def with_run(self, model: RunModel, layers: xr.DataArray) -> "Cells":
         """These cells with their run's model and its (layer, y, x), so that they have an outlook."""
@@ -162,9 +161,9 @@ class Cells:
 
     def sample(self, cut: int, backtest: bool, notes: list[str]) -> tuple[History, np.ndarray]:
         """Cells spread over the map, and a map of those with enough past to forecast. Adds to `notes`."""
-        past = self.stacks[0][:cut]
+        counter, everywhere = partial(_count, cut, self.recent), np.ones(self.stacks[0].shape[1:])
         with dask_progress("Reading"):
-            counts = np.nan_to_num(map_series(_count, [past], np.ones(past.shape[1:]))[0][0])
+            counts, recent = np.nan_to_num(map_series(counter, self.stacks[:1], everywhere)[0])
         needed = shortest_past(self.layout.step, self.layout.scale)
         require_length(int(counts.max()), needed, self.layout.step, "The stack", backtest)
         usable = counts >= needed
@@ -174,7 +173,7 @@ class Cells:
             )
         if (counts[usable] < cut).any():
             notes.append(GAP_TREATMENT)
-        if not backtest and (ended := np.count_nonzero(usable & ~self.current)):
+        if not backtest and (ended := np.count_nonzero(usable & (recent == 0))):
             notes.append(f"{ended:,} cells have no measured value at the origin, and are left empty.")
         cells = np.argwhere(usable)
         rows, columns = cells[evenly(len(cells), max(TRAINING_ROWS // cut, FEWEST_TRAINING_CELLS))].T
@@ -185,7 +184,7 @@ class Cells:
                 "The stack's NDVI has values outside -1 to 1. State how it is stored, as with "
                 "--scale 0.0001 --fill -3000 for MODIS."
             )
-        return sample, usable if backtest else usable & self.current
+        return sample, usable if backtest else usable & (recent > 0)
 
     def map(
         self, function: CellFunction, layers: int, usable: np.ndarray, origins: int, label: str
@@ -205,8 +204,10 @@ def _with_values(counts: pd.Series) -> pd.DatetimeIndex:
     return pd.DatetimeIndex(counts.index[counts.index <= final.index[final >= final.max() / 2].max()])
 
 
-def _count(areas: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return np.isfinite(values).sum(0, keepdims=True, dtype=np.float32), np.zeros(1)
+def _count(cut: int, recent: int, areas: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's values before the `cut`, and in the last `recent` steps."""
+    known = np.isfinite(values)
+    return np.array([known[:cut].sum(0), known[-recent:].sum(0)], np.float32), np.zeros(1)
 
 
 def _in_batches(

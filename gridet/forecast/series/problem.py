@@ -15,7 +15,7 @@ from gridet.forecast.outlook.run_model import DEPTHS
 from gridet.forecast.outlook.weather import WeatherForecast
 from gridet.forecast.series.history import MONTH, History, shortest_past
 from gridet.forecast.series.seasons import seasonal_course, standardise
-from gridet.physics.years import mean_of_known
+from gridet.physics.years import calendar_means, mean_of_known
 from gridet.variables import VARIABLES
 
 WILDEST = 10.0  # the largest anomaly, in spreads, so that a fault in the data cannot wreck a forecast
@@ -60,8 +60,22 @@ class Problem:
     @cached_property
     def outlook_bias(self) -> np.ndarray:
         """By how much the outlook's model exceeds the series in the mean year, as (date, place)."""
+        usual = self._mean_year if self.ensemble.repeats_series else self._model_year
+        return usual[self.dates.month - 1] - self.mean
+
+    @property
+    def is_the_models(self) -> bool:
+        """Whether the run's model, stepped through the record today, gives the series' mean year."""
+        return np.allclose(self._model_year, self._mean_year, rtol=1e-3, atol=0.05, equal_nan=True)
+
+    @property
+    def _mean_year(self) -> np.ndarray:
+        return calendar_means(self.series[: self.cut], self.dates.month[: self.cut])
+
+    @property
+    def _model_year(self) -> np.ndarray:
         usual = self.ensemble.usual(np.isfinite(self.series[: self.cut]))
-        return usual[self.dates.month - 1, DEPTHS.index(self.history.variable)] - self.mean
+        return usual[:, DEPTHS.index(self.history.variable)]
 
     def outlook_anomalies(self, origins: range) -> np.ndarray:
         expected = mean_of_known(self.outlook(origins)) - self.ahead(self.outlook_bias, origins)
