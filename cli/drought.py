@@ -136,7 +136,7 @@ def command(inputs: tuple[str, ...], out: Path | None, figures: str | None, **op
             scratch=Path(scratch).resolve(),
             out=stage,
         )
-        with result.indices:  # an open file cannot be moved on Windows
+        with result.indices, result.fit:  # an open file cannot be moved on Windows
             write_drought(result, stage, figures, maps)
     main_file = folder / ("drought.nc" if result.table is None else "drought.csv")
     click.echo("\n".join([*result.summary(), *result.notes, f"Wrote {main_file}, and more beside it."]))

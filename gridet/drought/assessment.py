@@ -63,7 +63,7 @@ def assess_drought(
         A folder through which grids pass if they are too large for memory. Their indices then come
         rounded to 1/64, as in drought.nc.
     out
-        A folder to which a grid's drought.nc is written as it is computed. The result reads from that file.
+        A folder to which a grid's drought.nc and fit.nc are written. The result reads from them.
     """
     settings, source = settings or DroughtSettings(), as_table(source, "precip")
     encoding = table.encoding if table else None

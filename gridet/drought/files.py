@@ -19,7 +19,7 @@ from gridet.output.tables import write_csv
 def write_drought(
     result: Drought, folder: Path, figures: str | None = "png", maps: Iterable[str] = ()
 ) -> None:
-    """Write all but a grid's drought.nc, which `assess_drought` writes to its `out` as it works.
+    """Write all but a grid's drought.nc and fit.nc, which `assess_drought` writes to its `out`.
 
     `figures` is their format, or None for none. `maps` adds months or years, as 2005-08 or 2005.
     """
@@ -39,9 +39,10 @@ def write_drought(
             write_csv(table, folder / f"{name}.csv", step="month", decimals=4)
     if result.changes is not None:
         write_csv(result.changes, folder / "changes.csv", step=result.changes.attrs["step"], decimals=4)
-    write_netcdf(result.fit, folder / "fit.nc")
     if result.table is None:
         _write_geotiffs(result, folder, asked)
+    else:
+        write_netcdf(result.fit, folder / "fit.nc")
     for name, figure in drought_figures(result, list(asked)) if figures else ():
         save_figure(figure, folder / f"{name}.{figures}")
 

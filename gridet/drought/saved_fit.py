@@ -10,12 +10,14 @@ from gridet.drought.fitting import FEWEST_VALUES
 from gridet.drought.recipes import index_names, inputs_of, label, split_name
 from gridet.drought.settings import DroughtSettings
 from gridet.errors import InputError
+from gridet.rounding import Precision
 
 FORMAT_VERSION = 1
 VERSION_KEY = "drought_fit_version"
 # The regional series' fit is stored beside the places'.
 REGIONAL_PREFIX = "region_"
 ADVISED_YEARS = 30
+FIT_PRECISION = Precision(bits=14)
 REASONS = (
     f"the reference period has fewer than {FEWEST_VALUES} values",
     f"it is always dry, or had rain in fewer than {FEWEST_VALUES} reference years",
@@ -27,6 +29,22 @@ def joined(fit: xr.Dataset, regional: xr.Dataset) -> xr.Dataset:
     """The one Dataset that is saved."""
     renamed = {REGIONAL_PREFIX + name: regional[name] for name in index_names(regional)}
     return fit.assign(renamed).assign_attrs({VERSION_KEY: FORMAT_VERSION})
+
+
+def fit_type(distribution: str) -> type:
+    """That of a grid's fit.nc. Pearson III's mean can be the small difference of two huge parameters."""
+    return np.float64 if distribution == "pearson3" else np.float32
+
+
+def rounded_fit(parameters: np.ndarray, distribution: str) -> np.ndarray:
+    """(parameter, ...) as a grid's fit.nc keeps them. The index moves by about 0.0002."""
+    if fit_type(distribution) == np.float64:
+        return parameters.astype(np.float64)
+    rounded = FIT_PRECISION.round(parameters)
+    # A location matters in proportion to the scale, however far from zero it lies.
+    step = np.ldexp(1.0, np.frexp(rounded[1])[1] - FIT_PRECISION.bits + 1)
+    rounded[0] = np.rint(parameters[0] / step) * step
+    return rounded
 
 
 def regional_part(fit: xr.Dataset) -> xr.Dataset:

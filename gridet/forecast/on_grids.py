@@ -73,7 +73,11 @@ def _forecast(
     if (run := cells.layout.run) and problem.is_the_models:
         cells = replace(cells, layout=replace(cells.layout, run=replace(run, repeats_series=True)))
     layers, _ = cells.map(
-        partial(_forecast_cells, [model.pruned() for model in models], leads), count + len(more) * len(leads), usable, 4, "Forecasting"
+        partial(_forecast_cells, [model.pruned() for model in models], leads),
+        count + len(more) * len(leads),
+        usable,
+        4,
+        "Forecasting",
     )
     maps, more_maps = layers[:count], layers[count:].reshape(len(more), len(leads), *usable.shape)
 
