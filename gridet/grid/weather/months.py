@@ -43,15 +43,15 @@ class MonthlyMeans:
         if name not in self._sums:
             shape = (len(self._months), *self._shape)
             self._sums[name] = spilling_zeros(shape, ARRAYS), spilling_zeros(shape, ARRAYS)
-        sums, shares = self._sums[name]
-        of_month = periods.astype("datetime64[M]")
-        for month in np.unique(of_month):
-            step = int((month - np.datetime64(self._months[0], "M")).astype(int))
-            if 0 <= step < len(self._months):
-                part = values[of_month == month]
-                count = 1 if periods.dtype == of_month.dtype else self._months[step].days_in_month
-                sums[step] += np.nansum(part, axis=0) / count
-                shares[step] += (~np.isnan(part)).sum(axis=0) / count
+        steps = (periods.astype("datetime64[M]") - np.datetime64(self._months[0], "M")).astype(int)
+        first, end = steps.searchsorted([0, len(self._months)])
+        months, starts = np.unique(steps[first:end], return_index=True)
+        known = ~np.isnan(values := values[first:end])
+        for total, part in zip(self._sums[name], (np.where(known, values, 0), known), strict=True):
+            if periods.dtype == "datetime64[D]" and len(months):
+                by_month = np.stack([days.sum(axis=0) for days in np.split(part, starts[1:])])
+                part = by_month / self._months.days_in_month.to_numpy()[months, None, None]
+            total[months] += part
 
     def finished(self, least_days: float) -> dict[str, Any]:
         for sums, shares in self._sums.values():
