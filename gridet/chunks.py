@@ -3,6 +3,8 @@
 The NetCDF library does the same five times slower, and on one thread at a time.
 """
 
+import math
+import operator
 from collections.abc import Iterator
 from itertools import product
 
@@ -28,15 +30,24 @@ def chunk_shape(shape: tuple[int, ...], side: int = SIDE) -> tuple[int, ...]:
     >>> chunk_shape((468, 400, 20))
     (24, 32, 20)
     """
-    return tuple(map(min, shape, (TIMES,) * (len(shape) - 2) + (side, side)))
+    return (*leading_chunk(shape[:-2]), *(min(size, side) for size in shape[-2:]))
+
+
+def leading_chunk(sizes: tuple[int, ...]) -> tuple[int, ...]:
+    """A chunk's size along the axes before y and x."""
+    return tuple(min(size, TIMES) for size in sizes)
+
+
+def window(corner: Corner, chunk: tuple[int, ...]) -> tuple[slice, ...]:
+    return tuple(slice(start, start + size) for start, size in zip(corner, chunk, strict=True))
 
 
 def compress(block: np.ndarray, chunk: tuple[int, ...]) -> Chunks:
     """The chunks of `block`. One that holds only NaN is left out, and so takes no room in a file."""
     chunks, planes = {}, np.empty((block.itemsize, np.prod(chunk)), np.uint8)
     for corner in product(*map(range, [0] * block.ndim, block.shape, chunk)):
-        part = block[tuple(map(slice, corner, np.add(corner, chunk)))]
-        if block.dtype.kind == "f" and np.isnan(part.flat[0]) and np.isnan(part).all():
+        part = block[window(corner, chunk)]
+        if block.dtype.kind == "f" and math.isnan(part.item(0)) and np.isnan(part).all():
             continue
         if part.shape != chunk:
             padded = np.zeros(chunk, block.dtype)
@@ -53,10 +64,11 @@ def expand(content: bytes, chunk: np.ndarray) -> None:
     _unshuffle(planes.reshape(chunk.itemsize, chunk.size), _words(chunk))
 
 
-def store(chunks: Chunks, target: h5py.Dataset, origin: Corner | None = None) -> None:
-    """Put the chunks of a block that starts at `origin` into a file."""
+def store(chunks: Chunks, target: h5py.Dataset, origin: Corner = ()) -> None:
+    """Put into a file the chunks of a block that starts at `origin`, which may leave out leading zeros."""
+    start, write = (0,) * (target.ndim - len(origin)) + origin, target.id.write_direct_chunk
     for corner, content in chunks.items():
-        target.id.write_direct_chunk(tuple(map(int.__add__, corner, origin)) if origin else corner, content)
+        write(tuple(map(operator.add, corner, start)), content)
 
 
 def corners(source: h5py.Dataset) -> list[Corner]:

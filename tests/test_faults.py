@@ -55,7 +55,7 @@ def start(*arguments, preexec_fn=hear_ctrl_c):
 
 
 def finished_tiles(folder):
-    return {path.name: path.stat().st_mtime_ns for path in folder.glob(".gridet/work/*/tile-*.npz")}
+    return {path.name: path.stat().st_mtime_ns for path in folder.glob(".gridet/work/*/*.tile")}
 
 
 def wait_until(condition, process):

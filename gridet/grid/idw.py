@@ -10,10 +10,8 @@ from gridet.compiled import kernel
 
 # Distances are at least this, so a place on a station takes almost exactly the station's value.
 SAME_PLACE_KM = 0.001
-# Time steps are taken this many at a time. Their sums lie at fixed offsets in one array, which lets the
-# compiler vectorise the loop.
-RUN = 96
-_WEIGHT, _WEIGHTED, _PLAIN, _EDGE, _END = range(RUN, 6 * RUN, RUN)
+# So many places in a row share most of their stations, and are summed side by side.
+GROUP = 64
 
 
 @dataclass
@@ -33,11 +31,11 @@ class InverseDistance:
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """(time, place) float32; NaN only at a step where no station reports."""
-        wanted = np.minimum(np.isfinite(values).sum(axis=1), self.neighbours + 1).astype(np.float32)
+        wanted = np.minimum(np.isfinite(values).sum(axis=1), self.neighbours + 1)
         result = np.empty((len(values), len(self.places)), np.float32)
         while True:
             near, order, weights = self._candidates
-            table = np.ascontiguousarray(values[:, near].T, np.float32)
+            table = np.ascontiguousarray(values[:, near], np.float32)
             if _interpolate(table, wanted, order, weights, self.neighbours, result) or not self._widen():
                 return result
 
@@ -97,38 +95,73 @@ def _interpolate(
     neighbours: int,
     result: np.ndarray,
 ) -> bool:
-    """Fill `result`; False if some place ran out of candidates before it had `wanted` stations."""
-    limit, zero, one = np.float32(neighbours), np.float32(0), np.float32(1)
-    sums, enough = np.empty(_END, np.float32), True  # the counts come first
-    for start in range(0, len(wanted), RUN):
-        needed = wanted[start : start + RUN]
-        for place in range(len(order)):
-            for at in range(_END):
-                sums[at] = 0
-            short = True
-            for rank in range(order.shape[1]):
-                values, weight = table[order[place, rank], start : start + RUN], weights[place, rank]
-                short = False
-                for step in range(len(needed)):
-                    known, count = abs(values[step]) < np.float32(np.inf), sums[step]
-                    used = known & (count < limit)
-                    value = values[step] if used else zero
-                    sums[_EDGE + step] += weight if known & (count == limit) else zero
-                    sums[_WEIGHT + step] += weight if used else zero
-                    sums[_WEIGHTED + step] += weight * value
-                    sums[_PLAIN + step] += value
-                    sums[step] = count = count + (one if known else zero)
-                    short |= count < needed[step]
-                if not short:
-                    break
-            enough &= not short
-            for step in range(len(needed)):
-                # Take off slightly less than the first left-out station's weight. Otherwise stations that are
-                # all equally far would get no weight at all.
-                cut = np.float32(0.999) * sums[_EDGE + step]
-                sums[step] = (sums[_WEIGHTED + step] - cut * sums[_PLAIN + step]) / (
-                    sums[_WEIGHT + step] - cut * limit
+    """Fill `result`; False if some place ran out of candidates before it had `wanted` stations.
+
+    A place's stations are added in the order of their numbers, so its result does not depend on its group.
+    """
+    shares, sums = np.zeros((table.shape[1], GROUP), np.float32), np.empty(GROUP, np.float32)
+    reporting, fewest = np.zeros(table.shape[1], np.bool_), 0
+    for first in range(0, len(order), GROUP):
+        group = slice(first, first + GROUP)
+        near = np.zeros(table.shape[1], np.bool_)
+        for station in order[group].flat:
+            near[station] = True
+        candidates = used = np.flatnonzero(near)
+        for step in range(len(table)):
+            changed = step == 0
+            for station in candidates:
+                known = np.isfinite(table[step, station])
+                changed |= known != reporting[station]
+                reporting[station] = known
+            if changed:
+                used, fewest = _share_out(
+                    reporting, candidates, order[group], weights[group], neighbours, shares
                 )
-            for step in range(len(needed)):
-                result[start + step, place] = sums[step]
-    return enough
+            if fewest < wanted[step]:
+                return False
+            for place in range(GROUP):
+                sums[place] = 0 if fewest else np.nan
+            for station in used:
+                value = table[step, station]
+                for place in range(GROUP):
+                    sums[place] += shares[station, place] * value
+            row = result[step, group]
+            for place in range(len(row)):
+                row[place] = sums[place]
+    return True
+
+
+@kernel()
+def _share_out(
+    reporting: np.ndarray,
+    candidates: np.ndarray,
+    order: np.ndarray,
+    weights: np.ndarray,
+    neighbours: int,
+    shares: np.ndarray,
+) -> tuple[np.ndarray, int]:
+    """Fill `shares` as (station, place). Returns the stations that have one, and the fewest that a place found."""
+    for station in candidates:
+        for place in range(GROUP):
+            shares[station, place] = 0
+    used, ranks, fewest = (
+        np.zeros(len(reporting), np.bool_),
+        np.empty(neighbours + 1, np.int64),
+        neighbours + 1,
+    )
+    for place in range(len(order)):
+        count = 0
+        for rank in range(order.shape[1]):
+            ranks[count] = rank
+            count += reporting[order[place, rank]]
+            if count > neighbours:
+                break
+        fewest, total = min(fewest, count), 0.0
+        # Just under the first left-out station's weight, so that stations at one distance do not all cancel.
+        cut = 0.999 * weights[place, ranks[neighbours]] if count > neighbours else 0.0
+        for number in range(min(count, neighbours)):
+            total += weights[place, ranks[number]] - cut
+        for number in range(min(count, neighbours)):
+            station = order[place, ranks[number]]
+            shares[station, place], used[station] = (weights[place, ranks[number]] - cut) / total, True
+    return np.flatnonzero(used), fewest

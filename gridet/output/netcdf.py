@@ -16,7 +16,7 @@ import xarray as xr
 from xarray.backends.netCDF4_ import NETCDF4_PYTHON_LOCK
 
 from gridet import chunks
-from gridet.chunks import Chunks
+from gridet.chunks import Chunks, Corner
 from gridet.grid.georeference import GRID_MAPPING, axes_of, north_up, placement
 from gridet.grid.rasters.own_files import is_compressed_map, open_own_file
 from gridet.output.streaming import Region, aligned, stream
@@ -36,10 +36,10 @@ _AXES = {
 
 @dataclass(frozen=True)
 class Compressed:
-    """Maps that are in chunks of `side` cells already. `blocks` has their chunks, by name."""
+    """Maps that are in chunks of `side` cells already. `blocks` has each one's name, origin and chunks."""
 
     names: Collection[str] = ()
-    blocks: Iterable[tuple[str, Chunks]] = ()
+    blocks: Iterable[tuple[str, Corner, Chunks]] = ()
     side: int = chunks.SIDE
 
 
@@ -55,12 +55,12 @@ def write_netcdf(
     if path.suffix == ".zarr":
         _write_zarr(dataset, path)
         return path
-    with disk_errors():
+    with _disk_errors():
         maps = _write_all_but_maps(dataset, path, compress, ready.side)
         with h5py.File(path, "r+") as file:
             targets = {name: file[name] for name in maps}
-            for name, content in ready.blocks:
-                chunks.store(content, targets[name])
+            for name, origin, content in ready.blocks:
+                chunks.store(content, targets[name], origin)
             _stream({name: maps[name] for name in maps if name not in ready.names}, targets)
     return path
 
@@ -88,7 +88,7 @@ def extend_netcdf(source: Path, later: xr.Dataset, path: Path) -> None:
         }
         whole = _as_cf(tail.drop_dims("time").assign(empty).assign_coords(time=times)[list(tail)])
         side = max(max(layer.encoding["chunksizes"][-2:]) for layer in maps.values())
-        with disk_errors():
+        with _disk_errors():
             names = _write_all_but_maps(whole, path, True, side)
             with h5py.File(source) as earlier, h5py.File(path, "r+") as file:
                 targets = {name: file[name] for name in names}
@@ -126,7 +126,7 @@ def _stream(maps: Mapping[str, Any], targets: Mapping[str, h5py.Dataset], first:
 
 
 @contextmanager
-def disk_errors() -> Iterator[None]:
+def _disk_errors() -> Iterator[None]:
     """Raise what NetCDF and HDF5 report of a failed write as the `OSError` that it is."""
     try:
         yield

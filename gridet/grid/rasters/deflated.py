@@ -98,7 +98,7 @@ class _Backend(xr.backends.BackendArray):
 def _unpack(stored: h5py.Dataset, corner: Corner, chunk: np.ndarray) -> np.ndarray:
     skipped_filters, content = stored.id.read_direct_chunk(corner)
     if skipped_filters:
-        held = stored[tuple(map(slice, corner, np.add(corner, chunk.shape)))]
+        held = stored[chunks.window(corner, chunk.shape)]
         chunk[tuple(map(slice, held.shape))] = held
     else:
         chunks.expand(content, chunk)

@@ -1,11 +1,9 @@
 """Finished tiles on disk, so that memory stays flat and a run that was cut short can go on.
 
-A tile's file has every layer of the whole grid, with the compressed chunks of that tile alone. They are
-copied into the run's files as they are.
+The tiles are compressed where they are made, and their chunks are copied into the run's files as they are.
 """
 
 import shutil
-import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -13,25 +11,21 @@ from pathlib import Path
 from typing import Self
 
 import dask
-import h5py
 import numpy as np
 import xarray as xr
 from dask.delayed import delayed
 from propcache import cached_property
 
-from gridet import chunks
-from gridet.chunks import Chunks
+from gridet.chunks import Chunks, Corner, chunk_shape
 from gridet.forest import Forest
-from gridet.grid.rasters.deflated import Deflated
 from gridet.mapping.land import Land
 from gridet.mapping.model.months import GridModel
+from gridet.mapping.model.tile_file import TileFile, write_tile
 from gridet.mapping.tiles import Tile, Tiling, opaque
-from gridet.output.netcdf import Compressed, disk_errors
+from gridet.output.netcdf import Compressed
 from gridet.physics.tower_forest import load_forest
 from gridet.progress import dask_progress
 from gridet.publishing import HIDDEN
-
-_STORAGE = {"dtype": np.float32, "fillvalue": np.nan, "shuffle": True, "compression": "gzip"}
 
 
 @dataclass(frozen=True)
@@ -66,7 +60,7 @@ class Checkpoints:
         """Map the tiles that are not on disk yet."""
         waiting = [tile for tile in tiling.tiles if not _path(self.folder, tile).exists()]
         shared = opaque(model), delayed(load_forest)(self.forest) if remote else opaque(forest), opaque(land)
-        task = delayed(partial(_map_tile, self.folder, tiling.grid.shape, tiling.chunk_side), traverse=False)
+        task = opaque(partial(_map_tile, self.folder, chunk_shape(tiling.grid.shape, tiling.chunk_side)))
         with dask_progress("Mapping"):
             dask.compute(*(task(*shared, opaque(tile)) for tile in waiting))
         return MappedTiles(self.folder, tiling, len(tiling.tiles) - len(waiting))
@@ -86,45 +80,39 @@ class MappedTiles:
     @cached_property
     def layers(self) -> dict[str, xr.Variable]:
         """Each layer of the whole grid, lazily."""
-        with h5py.File(_path(self.folder, self.tiling.tiles[0])) as file:
-            found = {name: ((*each.attrs["axes"], "y", "x"), each.shape[:-2]) for name, each in file.items()}
         return {
-            name: xr.Variable(axes, self.tiling.lazily(partial(_read, self.folder, name), leading))
-            for name, (axes, leading) in found.items()
+            name: xr.Variable(
+                (*entry["axes"], "y", "x"),
+                self.tiling.lazily(partial(_read, self.folder, name), tuple(entry["leading"])),
+            )
+            for name, entry in _opened(self.folder, self.tiling.tiles[0]).index.items()
         }
 
     def compressed(self, maps: xr.Dataset) -> Compressed:
         """The layers of `maps` that the tiles hold, for `write_netcdf`."""
         held = [name for name in self.layers if name in maps]
 
-        def blocks() -> Iterator[tuple[str, Chunks]]:
+        def blocks() -> Iterator[tuple[str, Corner, Chunks]]:
             for tile in self.tiling.tiles:
-                with h5py.File(_path(self.folder, tile)) as file:
-                    yield from ((name, some) for name in held for some in chunks.stored_chunks(file[name]))
+                file, origin = _opened(self.folder, tile), (tile.rows.start, tile.columns.start)
+                yield from ((name, origin, file.chunks(name)) for name in held)
 
         return Compressed(held, blocks(), self.tiling.chunk_side)
 
 
 def _path(folder: Path, tile: Tile) -> Path:
-    return folder / f"tile-{tile.name}.h5"
+    return folder / f"{tile.name}.tile"
+
+
+def _opened(folder: Path, tile: Tile) -> TileFile:
+    return TileFile(_path(folder, tile), tile)
 
 
 def _map_tile(
-    folder: Path, shape: tuple[int, int], side: int, model: GridModel, forest: Forest, land: Land, tile: Tile
+    folder: Path, chunk: tuple[int, ...], model: GridModel, forest: Forest, land: Land, tile: Tile
 ) -> None:
-    layers, unfinished = model.step_months(forest, land.places(tile)), folder / f"partial-{uuid.uuid4().hex}"
-    with disk_errors(), h5py.File(unfinished, "w", track_order=True) as file:
-        for name, layer in layers.items():
-            leading = layer.shape[:-1]
-            chunk = chunks.chunk_shape((*leading, *shape), side)
-            content = chunks.compress(tile.spread(layer.values), chunk)
-            stored = file.create_dataset(name, (*leading, *shape), chunks=chunk, **_STORAGE)
-            stored.attrs["axes"] = list(layer.dims[:-1])
-            chunks.store(content, stored, (*[0] * len(leading), tile.rows.start, tile.columns.start))
-    unfinished.replace(_path(folder, tile))
+    write_tile(_path(folder, tile), tile, model.step_months(forest, land.places(tile)), chunk)
 
 
 def _read(folder: Path, name: str, tile: Tile) -> np.ndarray:
-    stored = Deflated.of(_path(folder, tile), name)
-    assert stored is not None
-    return stored[*[slice(None)] * (stored.ndim - 2), tile.rows, tile.columns]
+    return _opened(folder, tile).values(name)

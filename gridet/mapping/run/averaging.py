@@ -1,18 +1,20 @@
 """One pass over a run's months, for each cell's means and the region's months."""
 
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import dask
 import numpy as np
+import pandas as pd
 import xarray as xr
 from dask.array.core import slices_from_chunks
 
 from gridet.analysis.intervals import DEPTHS, SHARES
-from gridet.analysis.periods import LEAST_COVER, SEASONS, annual_totals, seasonal_totals, too_filled
+from gridet.analysis.periods import LEAST_COVER, SEASONS, annual_totals, too_filled
 from gridet.grid import cell_areas
 from gridet.mapping.tiles import opaque
-from gridet.physics.years import calendar_means, mean_of_known
+from gridet.physics.years import YEAR, by_year, calendar_means, mean_of_known
 from gridet.progress import dask_progress
 
 YEARLY = ("precip", *DEPTHS)
@@ -28,7 +30,7 @@ def mean_maps(maps: xr.Dataset) -> xr.Dataset:
     chunks: Any = monthly["et"].chunksizes or {"y": BLOCK_SIDE, "x": BLOCK_SIDE}
     monthly = monthly.chunk({**chunks, "time": -1})
     names, et = list(map(str, monthly)), monthly["et"]
-    sums = _Sums(names, et["time"].reset_coords(drop=True), np.asarray(cell_areas(et)))
+    sums = _Sums(names, pd.DatetimeIndex(et["time"]), np.asarray(cell_areas(et)))
     blocks = zip(*(layer.data.to_delayed().ravel() for layer in monthly.values()), strict=True)
     windows = slices_from_chunks(et.chunks[1:])  # type: ignore[index]
     add = opaque(sums.add)
@@ -48,8 +50,8 @@ def mean_maps(maps: xr.Dataset) -> xr.Dataset:
 class _Sums:
     """Takes the blocks of the layers `names`, and fills `maps` with their cells' means and counts."""
 
-    def __init__(self, names: list[str], times: xr.DataArray, areas: np.ndarray) -> None:
-        self.names, self.times, self.areas = names, times, areas
+    def __init__(self, names: list[str], months: pd.DatetimeIndex, areas: np.ndarray) -> None:
+        self.names, self.months, self.areas = names, months, areas
         self.maps: dict[str, np.ndarray] = {}
         for name in (*(name for name in names if name in (*YEARLY, *SHARES)), "seasons"):
             shape = (len(SEASONS), *areas.shape) if name == "seasons" else areas.shape
@@ -76,29 +78,52 @@ class _Sums:
         )
 
     def _of_cells(self, layers: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-        stacks = {
-            name: xr.DataArray(each, {"time": self.times}, ("time", "cell")) for name, each in layers.items()
+        months, et = self.months, layers["et"]
+        years, quarters = (_Periods.of(months, length, layers["filled"]) for length in (YEAR, 3))
+        steps = {name: years.totals(layers[name]) for name in YEARLY if name in layers}
+        steps |= {name: layers[name] + 0 * et for name in SHARES if name in layers}
+        steps["seasons"] = np.roll(quarters.totals(et).reshape(-1, 4, et.shape[1]), -1, axis=1)
+        means = {
+            name: _mean_year(values, layers[name], months) if name in YEARLY else mean_of_known(values)
+            for name, values in steps.items()
         }
-        filled = stacks["filled"] if too_filled(layers["filled"]).any() else None
-        steps = {name: whole_years(stacks[name], filled).values for name in YEARLY if name in layers}
-        steps |= {name: layers[name] + 0 * layers["et"] for name in SHARES if name in layers}
-        steps["seasons"] = seasonal_totals(stacks["et"], filled=filled).values.swapaxes(0, 1)
-        found = {name: mean_of_known(values) for name, values in steps.items()}
-        for name in (name for name in YEARLY if name in layers):
-            lacking = np.isnan(found[name])
-            found[name][lacking] = _cycle_total(layers[name][:, lacking], self.times.dt.month.values)
-        return found | {f"{name}_count": (~np.isnan(values)).sum(axis=0) for name, values in steps.items()}
+        return means | {f"{name}_count": (~np.isnan(values)).sum(axis=0) for name, values in steps.items()}
+
+
+@dataclass(frozen=True)
+class _Periods:
+    """Years or seasons as `analysis.periods` has them, for (month, cell) arrays: xarray is slow on small ones."""
+
+    months: pd.DatetimeIndex
+    length: int
+    left_out: np.ndarray | bool = False
+
+    @classmethod
+    def of(cls, months: pd.DatetimeIndex, length: int, filled: np.ndarray) -> Self:
+        # Moved on by a month, the seasons are quarters.
+        periods = cls(months if length == YEAR else months + pd.offsets.MonthBegin(), length)
+        if not too_filled(filled).any():
+            return periods
+        days = months.days_in_month.to_numpy(np.float32)[:, None]
+        return replace(
+            periods, left_out=too_filled(periods.totals(np.fmax(filled, 0) * days) / periods.totals(days))
+        )
+
+    def totals(self, values: np.ndarray) -> np.ndarray:
+        totals = by_year(values, self.months).reshape(-1, self.length, values.shape[1]).sum(axis=1)
+        return np.where(self.left_out, np.nan, totals)
 
 
 def _area_sums(values: np.ndarray, areas: np.ndarray) -> np.ndarray:
     """For each month: the sum by area, the area with a value, and the area that ever has one."""
-    gaps, ones = np.isnan(values), np.ones(len(values))
-    if not gaps.any():
-        return np.stack([np.einsum("tc,c", values, areas), ones * areas.sum(), ones * areas.sum()])
-    known = np.einsum("tc,c", ~gaps, areas)
-    return np.stack(
-        [np.einsum("tc,c", np.nan_to_num(values), areas), known, ones * areas[~gaps.all(0)].sum()]
-    )
+    total, known, whole = np.einsum("tc,c", values, areas), *np.full((2, len(values)), areas.sum())
+    if (with_gaps := np.isnan(total)).any():
+        present = ~np.isnan(values[with_gaps])
+        total[with_gaps] = np.einsum("tc,c", np.nan_to_num(values[with_gaps]), areas)
+        known[with_gaps] = np.einsum("tc,c", present, areas)
+        if with_gaps.all():
+            whole[:] = areas[present.any(axis=0)].sum()
+    return np.stack([total, known, whole])
 
 
 def _regional_means(sums: np.ndarray) -> dict[str, np.ndarray]:
@@ -119,19 +144,14 @@ def whole_years(layer: xr.DataArray, filled: xr.DataArray | None) -> xr.DataArra
     return annual_totals(layer, filled=filled).isel(time=months == 12)
 
 
-def mean_annual(layer: xr.DataArray, filled: xr.DataArray | None) -> xr.DataArray:
-    """The mean total of whole calendar years; in a cell without one, the total of each month's mean."""
-    years = whole_years(layer, filled)
-    cycle = xr.apply_ufunc(
-        lambda values: _cycle_total(np.moveaxis(values, -1, 0), layer["time"].dt.month.values),
-        layer,
-        input_core_dims=[["time"]],
-        dask="parallelized",
-        output_dtypes=[np.float32],
-    )
-    return years.mean("time").fillna(cycle) if len(years) else cycle
+def mean_annual(values: np.ndarray, months: pd.DatetimeIndex, filled: np.ndarray) -> np.ndarray:
+    """Of (month, cell): the mean total of whole years; in a cell without one, the total of each month's mean."""
+    return _mean_year(_Periods.of(months, YEAR, filled).totals(values), values, months)
 
 
-def _cycle_total(values: np.ndarray, calendar_months: np.ndarray) -> np.ndarray:
-    cycle = calendar_means(values, calendar_months)
-    return np.where(np.isnan(cycle).all(axis=0), np.nan, np.nansum(cycle, axis=0)).astype(np.float32)
+def _mean_year(totals: np.ndarray, values: np.ndarray, months: pd.DatetimeIndex) -> np.ndarray:
+    means = mean_of_known(totals)
+    if (lacking := np.isnan(means)).any():
+        cycle = calendar_means(values[:, lacking], months.month)
+        means[lacking] = np.where(np.isnan(cycle).all(axis=0), np.nan, np.nansum(cycle, axis=0))
+    return means
