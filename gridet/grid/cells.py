@@ -19,8 +19,8 @@ from gridet.grid.geometry import EARTH_RADIUS, Geometry, parse_crs
 from gridet.grid.settings import WGS84
 from gridet.grid.vectors.boundary import kept_together, outline_in
 
-MAX_CELLS = 5_000_000
-MAX_BOX_CELLS = 25_000_000
+MAX_CELLS = 12_000_000
+MAX_BOX_CELLS = 32_000_000
 METRES_PER_DEGREE = EARTH_RADIUS * np.pi / 180
 
 

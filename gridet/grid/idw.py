@@ -100,7 +100,7 @@ def _interpolate(
     A place's stations are added in the order of their numbers, so its result does not depend on its group.
     """
     shares, sums = np.zeros((table.shape[1], GROUP), np.float32), np.empty(GROUP, np.float32)
-    reporting, fewest = np.zeros(table.shape[1], np.bool_), 0
+    reporting, fewest, enough = np.zeros(table.shape[1], np.bool_), 0, True
     for first in range(0, len(order), GROUP):
         group = slice(first, first + GROUP)
         near = np.zeros(table.shape[1], np.bool_)
@@ -117,8 +117,7 @@ def _interpolate(
                 used, fewest = _share_out(
                     reporting, candidates, order[group], weights[group], neighbours, shares
                 )
-            if fewest < wanted[step]:
-                return False
+            enough &= fewest >= wanted[step]
             for place in range(GROUP):
                 sums[place] = 0 if fewest else np.nan
             for station in used:
@@ -128,7 +127,7 @@ def _interpolate(
             row = result[step, group]
             for place in range(len(row)):
                 row[place] = sums[place]
-    return True
+    return enough
 
 
 @kernel()
@@ -140,7 +139,7 @@ def _share_out(
     neighbours: int,
     shares: np.ndarray,
 ) -> tuple[np.ndarray, int]:
-    """Fill `shares` as (station, place). Returns the stations that have one, and the fewest that a place found."""
+    """Fill `shares` as (station, place). Returns the stations used, and the fewest that a place found."""
     for station in candidates:
         for place in range(GROUP):
             shares[station, place] = 0

@@ -52,11 +52,8 @@ class WhatIf:
             for depth, change in zip(depths[1:], changes, strict=True):
                 depth[:, part] += change
         np.maximum(depths[1], -et, out=depths[1])
-        months = {"time": weather.times}
-        before, *means = mean_annual(
-            xr.DataArray(depths, months, ("layer", "time", "place")),
-            xr.DataArray(places.land[RUN_FILLED], months) if RUN_FILLED in places.land else None,
-        ).values
+        filled = places.land[RUN_FILLED].values if RUN_FILLED in places.land else np.zeros(1)
+        before, *means = (mean_annual(depth, weather.times, filled) for depth in depths)
         change = np.maximum(CHANGE.round(depths[1]), -et)
         return np.vstack([et + change, change, before, before + means[0], *means, unfamiliar])
 

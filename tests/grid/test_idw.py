@@ -46,6 +46,12 @@ def test_a_station_keeps_its_value_unless_it_is_left_out():
     )
 
 
+def test_few_stations_left_out_have_a_value_at_every_step():
+    random = np.random.default_rng(3)
+    stations, values = on_sphere(*scatter(random, 5)), np.arange(200.0)[:, None] + np.zeros(5)
+    np.testing.assert_allclose(InverseDistance(stations, stations, leave_out=True)(values), values, atol=1e-4)
+
+
 def test_no_edge_shows_where_the_nearest_stations_change():
     random = np.random.default_rng(2)
     line = on_sphere(np.linspace(101, 109, 40_000), np.full(40_000, 38.0))

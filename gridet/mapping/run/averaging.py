@@ -92,7 +92,7 @@ class _Sums:
 
 @dataclass(frozen=True)
 class _Periods:
-    """Years or seasons as `analysis.periods` has them, for (month, cell) arrays: xarray is slow on small ones."""
+    """Years or seasons as `analysis.periods` has them, without the cost of xarray for each block."""
 
     months: pd.DatetimeIndex
     length: int
@@ -145,7 +145,7 @@ def whole_years(layer: xr.DataArray, filled: xr.DataArray | None) -> xr.DataArra
 
 
 def mean_annual(values: np.ndarray, months: pd.DatetimeIndex, filled: np.ndarray) -> np.ndarray:
-    """Of (month, cell): the mean total of whole years; in a cell without one, the total of each month's mean."""
+    """The mean total of the whole years of (month, cell); without one, the total of each month's mean."""
     return _mean_year(_Periods.of(months, YEAR, filled).totals(values), values, months)
 
 
