@@ -69,7 +69,7 @@ def command(
     **options: Any,
 ) -> None:
     """Split a series, or every cell of a stack, into oscillations and a residual."""
-    from gridet.decompose import decompose_stack, decompose_table
+    from gridet import decompose
     from gridet.decompose.files import MAPS, TABLE, write_maps, write_table
     from gridet.errors import InputError
     from gridet.grid import is_stack
@@ -95,10 +95,10 @@ def command(
     with execution(workers, scheduler), publish(folder, "decompose", files, sources) as stage:
         if on_grid:
             with dask_progress("Decomposing"):
-                maps = decompose_stack(list(sources), method, raster=raster, **options)
+                maps = decompose.decompose_stack(list(sources), method, raster=raster, **options)
                 summary = write_maps(maps, stage, figures)
         else:
-            result = decompose_table(
+            result = decompose.decompose_table(
                 list(sources),
                 method,
                 raster.variable,

@@ -1,20 +1,24 @@
 """How much of a stack rests on measurements, and the sentences that say what does not."""
 
+from __future__ import annotations
+
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import dask
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from gridet import grid
 from gridet.analysis.periods import leave_out_filled
 from gridet.errors import InputError
-from gridet.grid import open_stack
-from gridet.grid.rasters.opening import Rasters
 from gridet.timesteps import Step, period_labels
 from gridet.wording import listing
+
+if TYPE_CHECKING:
+    from gridet.grid.rasters.opening import Rasters
 
 
 @dataclass(frozen=True)
@@ -84,7 +88,7 @@ def filled_notes(count: int, most_filled: float) -> list[str]:
 def reanalysis_share(run: Rasters, stack: xr.DataArray) -> float:
     """The share (0 to 1) of a run's rain that is reanalysis, over the area and months of `stack`."""
     with suppress(InputError):  # a run on gauges alone has no such layer
-        shares = open_stack(run, "reanalysis", within=stack)
+        shares = grid.open_stack(run, "reanalysis", within=stack)
         return float(shares.sel(time=slice(*stack.indexes["time"][[0, -1]])).mean())
     return 0.0
 

@@ -5,17 +5,20 @@ The functions take anything with a rising monthly `time` axis, and are lazy if i
 come for every year that the months touch, stamped on 1 January.
 """
 
-from pathlib import Path
-from typing import Any
+from __future__ import annotations
 
-import dask.array as da
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
 import numpy as np
 import xarray as xr
 
-from gridet.grid import RasterSettings, cell_areas, open_stack
+from gridet import grid
 from gridet.grid.rasters.files import CUBE_SUFFIXES, is_zarr, raster_addresses
-from gridet.grid.rasters.opening import Rasters
 from gridet.timesteps import period_days, period_starts
+
+if TYPE_CHECKING:
+    from gridet.grid.rasters.opening import Rasters
 
 # The first month of each, counted from January: December belongs to the winter that follows.
 SEASONS = {"MAM": 2, "JJA": 5, "SON": 8, "DJF": -1}
@@ -36,7 +39,7 @@ def find_filled(source: Rasters, stack: xr.DataArray) -> xr.DataArray | None:
     """
     if stack.name in _NEVER_FILLED or not _has_filled(source):
         return None
-    filled = open_stack(source, "filled", RasterSettings(crs=stack.rio.crs.to_wkt()))
+    filled = grid.open_stack(source, "filled", grid.RasterSettings(crs=stack.rio.crs.to_wkt()))
     if filled.shape[1:] != stack.shape[-2:]:
         filled = filled.sel(y=stack["y"].values, x=stack["x"].values, method="nearest")
     if not filled.indexes["time"].equals(stack.indexes["time"]):
@@ -105,7 +108,7 @@ def regional_mean(
     The region is the cells that ever have a value. A step at which under `least_cover` of it has one
     has no mean, since the rest may be wetter or drier than the whole.
     """
-    areas = xr.DataArray(np.asarray(cell_areas(stack)) if weights is None else weights, dims=("y", "x"))
+    areas = xr.DataArray(np.asarray(grid.cell_areas(stack)) if weights is None else weights, dims=("y", "x"))
     known = stack.notnull()
     total, area = (xr.dot(part, areas, dim=areas.dims) for part in (stack.fillna(0), known))
     if "time" in stack.dims:
@@ -148,7 +151,7 @@ def _each_year(stack: xr.DataArray, first: int, length: int, mean: bool) -> xr.D
             chunks = ((len(part),), *months_needed.chunks[1:])
             meta = np.empty((0,) * stack.ndim, dtype)
             batches.append(months_needed.map_blocks(_weighted_sums, *arguments, chunks=chunks, meta=meta))
-        data = da.concatenate(batches)
+        data = np.concatenate(batches)
     coords = {name: axis for name, axis in stack.coords.items() if "time" not in axis.dims}
     coords["time"] = years.astype("datetime64[ns]")
     return xr.DataArray(data, coords, stack.dims, stack.name, stack.attrs)

@@ -1,11 +1,12 @@
 """One signature for every method, on NumPy, dask and xarray arrays."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import dask.array as da
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -16,6 +17,9 @@ from gridet.decompose.methods import METHODS, Method
 from gridet.decompose.settings import COMMON, DecomposeSettings
 from gridet.errors import InputError
 from gridet.settings import suggestion
+
+if TYPE_CHECKING:
+    import dask.array as da
 
 LONGEST = 10_000_000
 # An ensemble holds every trial of a series at once.
@@ -90,7 +94,7 @@ def apply(values: Any, method: Method, settings: DecomposeSettings, workers: int
         return _apply_along_time(values, method, settings, workers)
     if isinstance(values, pd.DataFrame):
         raise InputError("Give a table to decompose_table, or give decompose one of its columns.")
-    lazy = isinstance(values, da.Array)
+    lazy = hasattr(values, "dask")
     values = values if lazy else as_numbers(values)
     length = values.shape[-1] if values.ndim else 0
     check_length(length, method, settings)

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from gridet import output
 from gridet.decompose.figure import draw_components
 from gridet.errors import InputError
-from gridet.output.netcdf import write_netcdf
 from gridet.output.tables import write_csv
 
 TABLE, MAPS = "components.csv", "components.nc"
@@ -31,7 +31,7 @@ def write_table(result: pd.DataFrame, method: str, folder: Path, figures: str | 
 
 def write_maps(result: xr.Dataset, folder: Path, figures: str | None) -> list[str]:
     """Write a stack's components. The figure shows the most central of the most complete cells."""
-    with xr.open_dataset(write_netcdf(result, folder / MAPS), engine="netcdf4") as written:
+    with xr.open_dataset(output.write_netcdf(result, folder / MAPS), engine="netcdf4") as written:
         used = written["values_used"].values
         if not used.any():
             raise InputError("The stack has no values. Choose another --variable, or another file.")

@@ -5,12 +5,9 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from gridet.analysis.days import days_of
 from gridet.errors import InputError
 from gridet.forecast.at_stations import forecast_table
-from gridet.forecast.of_runs import GivenWeather
-from gridet.forecast.on_grids import forecast_stack
-from gridet.forecast.outlook.run_model import NEEDS_A_RUN
+from gridet.forecast.outlook.members import NEEDS_A_RUN
 from gridet.forecast.output.result import ForecastResult
 from gridet.forecast.reading.tables import read_series
 from gridet.forecast.series.history import index_scale, last_day
@@ -66,7 +63,7 @@ def forecast(
     Forecasts and their bounds in the variable's unit and, after a backtest, their scores.
     """
     settings = ForecastSettings.parse(options, "forecast")
-    given = None if weather is None else GivenWeather(weather, table, weather_grid)
+    given = weather is not None
     if given and not settings.models:
         settings = settings.model_copy(update={"models": (OUTLOOK,)})
     settings.check()
@@ -75,7 +72,12 @@ def forecast(
     station = None if station is None else str(station)
     if variable and (scale := index_scale(variable)):
         variable = f"spi_{scale}"
-    source = days_of(source) if daily and is_stack(source) else source
+    if is_stack(source):  # what reads and models maps takes a second to import, which a table is spared
+        from gridet.analysis.days import days_of
+        from gridet.forecast.of_runs import GivenWeather
+        from gridet.forecast.on_grids import forecast_stack
+
+        source = days_of(source) if daily else source
     source = as_table(source, "precip" if variable and index_scale(variable) else variable or "value")
     # One BLAS thread always adds in the same order, so results repeat exactly. scikit-learn warns of limits
     # that the learners reach on purpose.
@@ -86,7 +88,8 @@ def forecast(
                 raise InputError(
                     "--station and the options that describe a table do not apply to a stack. Leave them out."
                 )
-            result = forecast_stack(source, variable, last_day(origin), raster, given, settings)
+            ahead = GivenWeather(weather, table, weather_grid) if given else None
+            result = forecast_stack(source, variable, last_day(origin), raster, ahead, settings)
         else:
             if settings.asks_for(OUTLOOK):
                 raise InputError(NEEDS_A_RUN)

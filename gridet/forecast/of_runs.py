@@ -8,8 +8,8 @@ import pandas as pd
 
 from gridet.errors import InputError
 from gridet.forecast.models.model import Outlook, Prediction
-from gridet.forecast.outlook.members import CLASSES, chances
-from gridet.forecast.outlook.run_model import DEPTHS, NoOutlookError, RunModel, run_behind
+from gridet.forecast.outlook.members import CLASSES, DEPTHS, chances
+from gridet.forecast.outlook.run_model import NoOutlookError, RunModel, run_behind
 from gridet.forecast.outlook.weather import WeatherForecast, read_weather_forecast
 from gridet.forecast.reading.cells import Cells
 from gridet.forecast.series.problem import Problem

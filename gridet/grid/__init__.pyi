@@ -1,4 +1,6 @@
 from .cells import Grid as Grid
+from .georeference import north_up as north_up
+from .georeference import placement as placement
 from .layers.elevation import read_elevation as read_elevation
 from .layers.elevation import sample_elevation as sample_elevation
 from .layers.irrigation import read_irrigated as read_irrigated

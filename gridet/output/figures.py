@@ -24,7 +24,7 @@ from matplotlib.ticker import MaxNLocator
 from pyproj import Transformer
 from rasterio.features import shapes
 
-from gridet.grid.georeference import north_up, placement
+from gridet import grid
 from gridet.output.styles import CATEGORIES, INK, Classes, Diverging, Sequential, Style
 
 FAINT = "#d9d9d9"
@@ -80,8 +80,8 @@ def draw_map(
 ) -> Any:
     """Draw a (y, x) array with its key, and meridians and parallels. The axes are in the array's CRS."""
 
-    array = north_up(array)
-    crs, transform = placement(array)
+    array = grid.north_up(array)
+    crs, transform = grid.placement(array)
     values = np.asarray(array, float)
     style = (style or Sequential()).fitted(values)
     (west, north), (east, south) = transform @ (0, 0), transform @ values.shape[::-1]

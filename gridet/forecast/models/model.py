@@ -1,8 +1,10 @@
 """A fitted model: from a problem and its origins to forecasts with intervals."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -23,11 +25,13 @@ from gridet.forecast.models.samples import Sampler, Samples
 from gridet.forecast.models.shrinkage import blend_weights
 from gridet.forecast.models.training import TrainedLearner
 from gridet.forecast.outlook import members
-from gridet.forecast.outlook.weather import WeatherForecast
 from gridet.forecast.series.problem import Problem
 from gridet.forecast.series.seasons import standardise
 from gridet.forecast.settings import DEFAULT, OUTLOOK, ForecastSettings, ModelName
 from gridet.physics.years import mean_of_known
+
+if TYPE_CHECKING:
+    from gridet.forecast.outlook.weather import WeatherForecast
 
 HINDCAST = " (hindcast)"
 LEAST_REACH = 0.01  # the least distance from a forecast to its bounds
@@ -44,7 +48,7 @@ class Prediction(NamedTuple):
     upper: np.ndarray
 
     @classmethod
-    def of_members(cls, depths: np.ndarray, level: float) -> "Prediction":
+    def of_members(cls, depths: np.ndarray, level: float) -> Prediction:
         """The mean and interval of an ensemble, whose members lie along the first axis."""
         lower, upper = members.interval(depths, level)
         return cls(mean_of_known(depths), np.maximum(lower, 0), upper)
@@ -94,7 +98,7 @@ class Model:
         )
         return Prediction(forecast, lower, upper)
 
-    def adapted(self, problem: Problem, origins: range, forecast: np.ndarray, level: float) -> "Model":
+    def adapted(self, problem: Problem, origins: range, forecast: np.ndarray, level: float) -> Model:
         """This model, with the interval at each of `origins` adjusted for the misses before it."""
         situation, scale = _situation(problem, origins, forecast)
         errors = standardise(problem.ahead(problem.observed, origins), forecast, scale)
@@ -109,11 +113,11 @@ class Model:
         below, above = self.interval.reach(situation)
         return np.minimum(below, -LEAST_REACH), np.maximum(above, LEAST_REACH)
 
-    def retrained(self, samples: Samples, seed: int) -> "Model":
+    def retrained(self, samples: Samples, seed: int) -> Model:
         kind = LEARNERS[str(self.name.learner)]
         return replace(self, trained=TrainedLearner.train(kind, samples, seed, self.options))
 
-    def pruned(self) -> "Model":
+    def pruned(self) -> Model:
         """The same forecasts, but with no decomposition where the hybrid has no weight at any lead."""
         if self.plain is None or self.sampler is None or self.weights["hybrid"].any():
             return self

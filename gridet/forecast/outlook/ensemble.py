@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from propcache import cached_property
 
-from gridet.forecast.outlook.members import in_todays_climate
+from gridet.forecast.outlook.members import DEPTHS, in_todays_climate
 from gridet.forecast.outlook.persistence import Persistence
-from gridet.forecast.outlook.run_model import DEPTHS, RunModel
+from gridet.forecast.outlook.run_model import RunModel
 from gridet.forecast.outlook.weather import GIVEN_BY, WeatherForecast
 from gridet.mapping.model import cell_baseline
 from gridet.mapping.model.features import Features

@@ -5,6 +5,11 @@ from scipy.special import stdtrit
 
 from gridet.physics.years import mean_of_known
 
+DEPTHS = ("et", "extra_water")
+NEEDS_A_RUN = (
+    "An outlook forecasts the monthly et or extra_water of a run, from its soil water. Give the folder that "
+    "`gridet simulate` wrote, or choose another --model."
+)
 HALF_LIFE = 10  # years, of a member's weight in the mean
 CLASSES = ("low", "normal", "high")
 LEAST_DIFFERENCE = 0.05  # mm: a total that misses the normal range by less than this is still normal

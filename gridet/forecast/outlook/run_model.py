@@ -12,6 +12,7 @@ import xarray as xr
 
 from gridet.analysis.periods import too_filled
 from gridet.errors import InputError
+from gridet.forecast.outlook.members import DEPTHS, NEEDS_A_RUN
 from gridet.grid import step_of
 from gridet.grid.rasters.files import is_run_stack, raster_addresses
 from gridet.mapping import Run
@@ -23,12 +24,6 @@ from gridet.mapping.weather.network import Network
 from gridet.physics import Climate, ModelSettings, State, TowerForest
 from gridet.physics.tower_forest import as_tower_forest
 from gridet.physics.years import YEAR, Years
-
-DEPTHS = ("et", "extra_water")
-NEEDS_A_RUN = (
-    "An outlook forecasts the monthly et or extra_water of a run, from its soil water. Give the folder that "
-    "`gridet simulate` wrote, or choose another --model."
-)
 
 
 class NoOutlookError(InputError):

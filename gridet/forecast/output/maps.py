@@ -8,9 +8,9 @@ import xarray as xr
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
+from gridet import output
 from gridet.forecast.output.figures import shown_name, shown_step_unit
 from gridet.forecast.output.tables import ForecastTables
-from gridet.output import write_geotiff, write_netcdf
 from gridet.output.figures import INK, TEXT_POINTS, TWO_COLUMNS, new_figure, save_figure
 from gridet.output.panels import lettered, map_grid
 from gridet.output.styles import CATEGORIES, Diverging, Sequential, Style
@@ -20,18 +20,18 @@ from gridet.timesteps import period_labels
 def write_maps(result: ForecastTables, folder: Path, figures: str | None) -> None:
     """All leads go into the NetCDF files and GeoTIFFs; the first, middle and last into the figures."""
     if isinstance(result.forecast, xr.Dataset):
-        write_netcdf(result.forecast, folder / "forecast.nc")
+        output.write_netcdf(result.forecast, folder / "forecast.nc")
         maps = result.forecast.isel(model=0, drop=True, missing_dims="ignore")
         style = Diverging() if result.variable.startswith("spi_") else Sequential()
-        write_geotiff(maps["forecast"], folder / "forecast.tif", style)
+        output.write_geotiff(maps["forecast"], folder / "forecast.tif", style)
         if figures:
             save_figure(forecast_maps(maps, result.variable, result.step), folder / f"forecast.{figures}")
     if result.skill is not None:
-        write_netcdf(result.skill, folder / "skill.nc")
+        output.write_netcdf(result.skill, folder / "skill.nc")
         model = result.skill.attrs["shown_model"]
         skill = result.skill["skill"].sel(model=model, drop=True).drop_attrs(deep=False)
         limit = max(Diverging().fitted(skill.to_numpy()).limit or 0, 0.05)
-        write_geotiff(skill, folder / "skill.tif", Diverging(limit=limit))
+        output.write_geotiff(skill, folder / "skill.tif", Diverging(limit=limit))
         if figures:
             titles = [
                 f"{lead} {result.step}{'s' * (lead != 1)} ahead" for lead in skill["lead"].values.tolist()

@@ -1,17 +1,21 @@
 """What is forecast: series on an even time axis, and what suits days and months."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from gridet.analysis.periods import MOST_FILLED
 from gridet.errors import InputError
-from gridet.forecast.outlook.ensemble import Ensemble
 from gridet.timesteps import Step
+
+if TYPE_CHECKING:
+    from gridet.forecast.outlook.ensemble import Ensemble
 
 FEWEST_INDEX_YEARS = 10
 UNSEEN_MONTHS = (

@@ -4,19 +4,24 @@ Whatever is derived here for step t depends only on that fit and on the steps up
 forecasts are (origin, place, lead); an origin is the index of the last step seen.
 """
 
+from __future__ import annotations
+
 import re
+from typing import TYPE_CHECKING
 
 import numpy as np
 from propcache import cached_property
 
 from gridet.compiled import kernel
-from gridet.forecast.outlook.ensemble import Ensemble
-from gridet.forecast.outlook.run_model import DEPTHS
-from gridet.forecast.outlook.weather import WeatherForecast
+from gridet.forecast.outlook.members import DEPTHS
 from gridet.forecast.series.history import MONTH, History, shortest_past
 from gridet.forecast.series.seasons import seasonal_course, standardise
 from gridet.physics.years import calendar_means, mean_of_known
 from gridet.variables import VARIABLES
+
+if TYPE_CHECKING:
+    from gridet.forecast.outlook.ensemble import Ensemble
+    from gridet.forecast.outlook.weather import WeatherForecast
 
 WILDEST = 10.0  # the largest anomaly, in spreads, so that a fault in the data cannot wreck a forecast
 EVAPORATION = re.compile(r"e|[ap]?et([o0rcap_].*)?|evap.*", re.IGNORECASE)
@@ -99,7 +104,7 @@ class Problem:
         counts = np.isfinite(self.history.values[: self.cut]).cumsum(0).max(1)
         return int(np.searchsorted(counts, 2 * shortest_past(self.step, self.history.scale) // 3)) + 1
 
-    def cut_at(self, cut: int) -> "Problem":
+    def cut_at(self, cut: int) -> Problem:
         """The same record, with its climate fitted to the first `cut` steps."""
         if cut not in self._earlier:
             self._earlier[cut] = type(self)(self.history, cut, self.leads)
