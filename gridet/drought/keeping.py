@@ -94,8 +94,7 @@ def in_files(indices: xr.Dataset, fit: xr.Dataset, folder: Path) -> Iterator[Kee
         def keep(window: Window, tile: Any) -> None:
             for files, maps in zip(targets, (tile.layers, tile.fits), strict=True):
                 for name, content in maps.items():
-                    origin = (0,) * (files[name].ndim - 2) + tuple(int(span.start) for span in window)
-                    chunks.store(content, files[name], origin)
+                    chunks.store(content, files[name], tuple(int(span.start) for span in window))
 
         yield Keeper(partial(_compressed, indices["precip"].shape[1:]), keep)
 

@@ -55,7 +55,7 @@ def write_netcdf(
     if path.suffix == ".zarr":
         _write_zarr(dataset, path)
         return path
-    with _disk_errors():
+    with disk_errors():
         maps = _write_all_but_maps(dataset, path, compress, ready.side)
         with h5py.File(path, "r+") as file:
             targets = {name: file[name] for name in maps}
@@ -88,7 +88,7 @@ def extend_netcdf(source: Path, later: xr.Dataset, path: Path) -> None:
         }
         whole = _as_cf(tail.drop_dims("time").assign(empty).assign_coords(time=times)[list(tail)])
         side = max(max(layer.encoding["chunksizes"][-2:]) for layer in maps.values())
-        with _disk_errors():
+        with disk_errors():
             names = _write_all_but_maps(whole, path, True, side)
             with h5py.File(source) as earlier, h5py.File(path, "r+") as file:
                 targets = {name: file[name] for name in names}
@@ -126,7 +126,7 @@ def _stream(maps: Mapping[str, Any], targets: Mapping[str, h5py.Dataset], first:
 
 
 @contextmanager
-def _disk_errors() -> Iterator[None]:
+def disk_errors() -> Iterator[None]:
     """Raise what NetCDF and HDF5 report of a failed write as the `OSError` that it is."""
     try:
         yield
