@@ -22,11 +22,21 @@ from gridet.analysis.calibration.fitting import FOLDS, fit, folds
 from gridet.analysis.calibration.growing import error_rows, grow
 from gridet.analysis.calibration.sites import NEAR_KM, Sites
 from gridet.forest.rows import TrainingRows
-from gridet.physics import Forcing, ModelSettings, Surface, TowerForest, greenness, seasonal_ndvi, years
+from gridet.physics import (
+    Climate,
+    Forcing,
+    ModelSettings,
+    Surface,
+    TowerForest,
+    greenness,
+    seasonal_ndvi,
+    years,
+)
 from gridet.physics.error import half_width
 from gridet.physics.fitted import FITTED, FITTED_FILE
 from gridet.physics.model import fit_and_step
 from gridet.physics.other_water import LEAST_RATE, watered_rate
+from gridet.physics.rain_fed import MonthBefore, demand_of
 from gridet.physics.tower_forest import BUNDLED
 
 # Round guesses. Starting from the shipped values would leak every tower into every fold.
@@ -36,6 +46,7 @@ START = {
     "beta_soil": 0.3,
     "warmth": 0.01,
     "advection": 0.2,
+    "base_energy": 0.0,
     "ground_heat": 1.0,
     "interception": 0.5,
     "top_store": 100.0,
@@ -62,7 +73,7 @@ RESTRAINT = 500  # the parameters trade off against each other, and this keeps t
 # A catchment gives one number, so a few of its months serve. Leaks and diversions make the largest misfits.
 EVERY_NTH_MONTH, CATCHMENT_WEIGHT, MOST_MISFIT = 17, 0.6, 0.25
 # The mean of shallow random trees flattens what they learn, and larger labels restore it.
-GAIN = 1.25
+GAIN = 1.4
 # Its terms let only fitted numbers ship.
 NO_ROWS = ["Gucheng"]
 
@@ -121,11 +132,15 @@ def catchment_rows(catchments: Sites, settings: ModelSettings) -> TrainingRows:
 def fit_watered(towers: Sites, settings: ModelSettings) -> dict[str, float]:
     """The rate of irrigated towers, how far 90% of their months lie from it, and what wetlands add."""
     rain_fed = with_irrigated(replace(towers, surface=Surface.unknown(len(towers.names))), 0).run(settings).et
-    cover, ee, epa = greenness.green_cover(towers.inputs["ndvi"]), towers.inputs["ee"], towers.inputs["epa"]
+    forcing = Forcing(**towers.inputs)
+    forcing = Climate.of(towers.months, forcing, np.isfinite(forcing.epa)).in_gaps(towers.months, forcing)
+    before = MonthBefore(*(np.vstack([field[:1], field[:-1]]) for field in (forcing.tmean, forcing.ndvi)))
+    demand = demand_of(forcing, before, settings)
     known, weights = np.isfinite(towers.observed), np.sqrt(towers.weights)
 
     def rate(bare: float, green: float, flooded: float = 0) -> np.ndarray:
-        return watered_rate(cover + flooded * (1 - cover), ee, epa, {"bare": bare, "green": green})
+        cover = demand.cover + flooded * (1 - demand.cover)
+        return watered_rate(demand._replace(cover=cover), {"bare": bare, "green": green})
 
     def best(model: Callable[..., np.ndarray], guess: list[float], chosen: np.ndarray) -> np.ndarray:
         def misfit(values: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from gridet.mapping.places import Places
 from gridet.physics import Surface
 from gridet.physics.years import Years, mean_of_known, within
 from gridet.stations import Panel
-from gridet.stations.land import surface_of
+from gridet.stations.land import desert_around, surface_of
 from gridet.variables import COVERS
 
 # The layers of `Places.land` that hold each class's share, and the share that is declared to be irrigated.
@@ -53,4 +53,5 @@ def surface_at(places: Places) -> Surface:
         cover=land[COVER].values if COVER in land else unknown.cover,
         elevation=places.elevation,
         irrigated=land[DECLARED].values if DECLARED in land else unknown.irrigated,
+        desert=desert_around(places.lon, places.lat),
     )

@@ -60,8 +60,13 @@ class Climate:
 
     def in_gaps(self, months: pd.DatetimeIndex, forcing: Forcing) -> Forcing:
         """`forcing` with the calendar month's normal wherever a value is missing."""
-        normals = self.normal.months(months.month - 1)
-        return Forcing(*(np.where(np.isnan(a), b, a) for a, b in zip(forcing, normals, strict=True)))
+        pairs = zip(forcing, self.normal, strict=True)
+        return Forcing(*(_filled(values, normal, months) for values, normal in pairs))
+
+
+def _filled(values: np.ndarray, normal: np.ndarray, months: pd.DatetimeIndex) -> np.ndarray:
+    missing = np.isnan(values)
+    return np.where(missing, normal[months.month - 1], values) if missing.any() else values
 
 
 def doubt_after(length: np.ndarray | float) -> np.ndarray:

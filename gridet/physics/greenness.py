@@ -21,7 +21,12 @@ def green_cover(ndvi: np.ndarray) -> np.ndarray:
     >>> green_cover(np.array([0.1, 0.45, 0.8]))
     array([0. , 0.5, 1. ])
     """
-    return np.clip((ndvi - BARE_NDVI) / (FULL_NDVI - BARE_NDVI), 0, 1)
+    return ramp(ndvi, BARE_NDVI, FULL_NDVI)
+
+
+def ramp(values: np.ndarray, low: float, high: float) -> np.ndarray:
+    """0 up to `low`, and rising evenly to 1 at `high`."""
+    return np.clip((values - low) / (high - low), 0, 1)
 
 
 def seasonal_ndvi(

@@ -17,6 +17,7 @@ from gridet.physics.climate import Climate, Forcing
 from gridet.physics.greenness import green_cover
 from gridet.physics.other_water import OtherWater
 from gridet.physics.published import published_et
+from gridet.physics.rain_fed import Demand, MonthBefore
 from gridet.physics.settings import ModelSettings
 from gridet.physics.state import State
 from gridet.physics.surface import Surface
@@ -41,6 +42,15 @@ class ModelRun(NamedTuple):
     other: OtherWater
     climate: Climate
     states: list[State]
+
+
+class _Stepped(NamedTuple):
+    """What the soil gave in each month, and the `Demand` behind it."""
+
+    et: np.ndarray
+    beta_c: np.ndarray
+    cover: np.ndarray
+    energy: np.ndarray
 
 
 def actual_et(
@@ -102,14 +112,14 @@ def fit_and_step(
     whole = climate.in_gaps(months, known)
     spans = [slice(*ends) for ends in pairwise((0, *pauses, len(months)))]
 
-    soil_et, beta_c, inferred = np.empty((3, *idle.shape), np.float32)
+    stepped, inferred = np.empty((len(_Stepped._fields), *idle.shape), np.float32), np.empty_like(whole.ndvi)
     states = [_first_state(months, whole, idle, climate, settings)]
     for span in spans:
-        soil_et[span], beta_c[span], state = _step_soil(
-            months[span], whole.months(span), climate, states[-1], settings, idle[span]
+        state = _step_soil(
+            months[span], whole.months(span), climate, states[-1], settings, idle[span], stepped[:, span]
         )
         states.append(state)
-    climate = _with_et(climate, months, soil_et, whole, learned, surface, settings, forest)
+    climate = _with_et(climate, months, _Stepped(*stepped), whole.epa, learned, surface, settings, forest)
 
     # Other water is judged against the baseline's rain-fed ET, so it takes a second pass.
     state = states[0]._replace(
@@ -121,7 +131,7 @@ def fit_and_step(
             months.month.to_numpy()[span], whole.ndvi[span], idle[span], state, climate, surface, settings
         )
         states[number] = state
-    totals = _totalled(months, soil_et, beta_c, inferred, whole._replace(epa=known.epa), climate, surface)
+    totals = _totalled(months, _Stepped(*stepped), inferred, known.epa, climate, surface)
     return ModelRun(*totals, climate, states[1:-1])
 
 
@@ -141,11 +151,12 @@ def step_from(
     """
     known = _jointly_known(forcing, settings)
     whole, idle = climate.in_gaps(months, known), np.zeros(known.precip.shape, bool)
-    soil_et, beta_c, state = _step_soil(months, whole, climate, state, settings, idle, rain_factor)
+    stepped = np.empty((len(_Stepped._fields), *idle.shape), np.float32)
+    state = _step_soil(months, whole, climate, state, settings, idle, stepped, rain_factor)
     inferred, state = other_water.step_share(
         months.month.to_numpy(), whole.ndvi, idle, state, climate, surface, settings
     )
-    totals = _totalled(months, soil_et, beta_c, inferred, whole._replace(epa=known.epa), climate, surface)
+    totals = _totalled(months, _Stepped(*stepped), inferred, known.epa, climate, surface)
     return ModelRun(*totals, climate, [state])
 
 
@@ -169,7 +180,8 @@ def soil_account(
         idle = np.logical_and.accumulate(np.isnan(known.precip))
         state = _first_state(months, whole, idle, climate, settings)
     account = np.zeros((len(soil.Account._fields), *idle.shape), np.float32)
-    _step_soil(months, whole, climate, state, settings, idle, account=account)
+    stepped = np.empty((len(_Stepped._fields), *idle.shape), np.float32)
+    _step_soil(months, whole, climate, state, settings, idle, stepped, account=account)
     return soil.Account(*account)
 
 
@@ -187,9 +199,8 @@ def _first_state(
 ) -> State:
     """Each place as mean years would leave it on the eve of its own first month."""
     normal, sizes = climate.normal, rain_fed.store_sizes(climate, settings)
-    tmean, ndvi = (np.roll(values, 1, axis=0) for values in (normal.tmean, normal.ndvi))
-    before = rain_fed.MonthBefore(tmean, ndvi, np.zeros_like(tmean))
-    mean_year = rain_fed.soil_drivers(normal, normal, before, climate, settings)
+    before = MonthBefore.in_cycle(normal)
+    mean_year = rain_fed.soil_drivers(normal, before, rain_fed.demand_of(normal, before, settings), settings)
     opening = (months[0].month - 1 + idle.sum(axis=0)) % years.YEAR
     january = soil.equilibrium(mean_year, sizes, settings.w)
     *_, water = soil.step(mean_year, january, sizes, settings.w, np.arange(years.YEAR)[:, None] >= opening)
@@ -197,8 +208,8 @@ def _first_state(
     first_year = years.mean_year(forcing.ndvi, months, ~idle & ((~idle).cumsum(axis=0) <= years.YEAR))
     recent_cover = np.stack([green_cover(np.fmin(first_year, normal.ndvi))] * other_water.RECENT_YEARS)
     eve = months[0].month - 1
-    none = np.zeros_like(tmean[eve])
-    return State(*water, tmean[eve], ndvi[eve], none, recent_cover, none)
+    none = np.zeros_like(before.tmean[eve])
+    return State(*water, before.tmean[eve], before.ndvi[eve], none, recent_cover, none)
 
 
 def _step_soil(
@@ -208,29 +219,36 @@ def _step_soil(
     state: State,
     settings: ModelSettings,
     idle: np.ndarray,
+    stepped: np.ndarray,
     rain_factor: np.ndarray | float = 1,
     account: np.ndarray | None = None,
-) -> tuple[np.ndarray, np.ndarray, State]:
-    """ET, βc and the new state. `forcing` has no gaps. In `idle` months, before a record, the soil rests."""
+) -> State:
+    """Fill `stepped` with the fields of `_Stepped`, and give the new state.
+
+    `forcing` has no gaps. In `idle` months, before a record, the soil rests.
+    """
     if months.empty:
-        return forcing.precip, forcing.precip, state
-    normal = climate.normal.months(months.month - 1)
+        return state
+    normal, calendar = climate.normal, months.month.to_numpy() - 1
     tmean = np.vstack([state.last_tmean, forcing.tmean])
     ndvi = np.vstack([state.last_ndvi, forcing.ndvi])
-    humid = np.vstack([state.last_humid, rain_fed.humid_anomaly(forcing, normal)])
-    before = rain_fed.MonthBefore(tmean[:-1], ndvi[:-1], humid[:-1])
-    drivers = rain_fed.soil_drivers(forcing, normal, before, climate, settings)
-    drivers = drivers._replace(rain=drivers.rain * rain_factor)
+    humid = np.vstack([state.last_humid, rain_fed.humidity(forcing) - rain_fed.humidity(normal)[calendar]])
+    before = MonthBefore(tmean[:-1], ndvi[:-1])
+    demand = rain_fed.demand_of(forcing, before, settings)
+    air = rain_fed.air_factor(humid, forcing.precip, normal.precip[calendar], climate, settings)
+    drivers = rain_fed.soil_drivers(forcing, before, demand, settings)
+    drivers = drivers._replace(rain=drivers.rain * rain_factor, energy=drivers.energy * air)
     water, sizes = soil.Stores(state.top_water, state.deep_water), rain_fed.store_sizes(climate, settings)
-    et, beta_c, water = soil.step(drivers, water, sizes, settings.w, idle, account)
-    return et, beta_c, State(*water, tmean[-1], ndvi[-1], humid[-1], state.recent_cover, state.watered)
+    stepped[0], stepped[1], water = soil.step(drivers, water, sizes, settings.w, idle, account)
+    stepped[2], stepped[3] = demand.cover, demand.energy
+    return State(*water, tmean[-1], ndvi[-1], humid[-1], state.recent_cover, state.watered)
 
 
 def _with_et(
     climate: Climate,
     months: pd.DatetimeIndex,
-    soil_et: np.ndarray,
-    forcing: Forcing,
+    stepped: _Stepped,
+    epa: np.ndarray,
     learned: np.ndarray,
     surface: Surface,
     settings: ModelSettings,
@@ -241,10 +259,10 @@ def _with_et(
     def mean_year(values: np.ndarray) -> np.ndarray:
         return years.mean_year(values, months, learned)
 
-    factor = _factor(climate, mean_year(soil_et), surface, settings, forest)
+    factor = _factor(climate, mean_year(stepped.et), surface, settings, forest)
     rain = climate.normal.precip.sum(axis=0)
-    from_rain = np.minimum(soil_et * factor[months.month - 1], forcing.epa)
-    watered = other_water.watered_rate(green_cover(forcing.ndvi), forcing.ee, forcing.epa)
+    from_rain = np.minimum(stepped.et * factor[months.month - 1], epa)
+    watered = other_water.watered_rate(Demand(stepped.cover, stepped.energy, epa))
     lake = mean_year(surface.open_water).sum(axis=0) if surface.water.any() else rain
     return replace(
         climate,
@@ -269,18 +287,17 @@ def _factor(
 
 def _totalled(
     months: pd.DatetimeIndex,
-    soil_et: np.ndarray,
-    beta_c: np.ndarray,
+    stepped: _Stepped,
     inferred: np.ndarray,
-    forcing: Forcing,
+    epa: np.ndarray,
     climate: Climate,
     surface: Surface,
 ) -> tuple[ActualET, OtherWater]:
     """ET from land and open water. That from land is NaN where the month's Epa or the climate is."""
-    from_rain = np.minimum(soil_et * climate.factor[months.month - 1], forcing.epa)
-    other = other_water.other_water(inferred, from_rain, forcing, surface)
-    et = np.minimum((1 - surface.water) * from_rain + other.extra_water, forcing.epa)
-    beta_c = np.where(np.isnan(et) | (surface.water == 1), np.nan, beta_c)
+    from_rain = np.minimum(stepped.et * climate.factor[months.month - 1], epa)
+    other = other_water.other_water(inferred, from_rain, Demand(stepped.cover, stepped.energy, epa), surface)
+    et = np.minimum((1 - surface.water) * from_rain + other.extra_water, epa)
+    beta_c = np.where(np.isnan(et) | (surface.water == 1), np.nan, stepped.beta_c)
     if surface.water.any():
         lake = np.where(surface.water > 0, surface.water * surface.open_water, 0)
         et = np.where(surface.water == 1, lake, et + lake)

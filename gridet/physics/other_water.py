@@ -1,27 +1,34 @@
 """ET from water other than rain: irrigation, rivers and groundwater. Arrays are (month, place)."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from gridet.physics.bc2021 import TINY
-from gridet.physics.climate import Climate, Forcing
+from gridet.physics.climate import Climate
 from gridet.physics.fitted import FITTED
-from gridet.physics.greenness import green_cover
+from gridet.physics.greenness import green_cover, ramp
+from gridet.physics.rain_fed import Demand, MonthBefore, demand_of
 from gridet.physics.settings import ModelSettings
 from gridet.physics.state import State
 from gridet.physics.surface import Surface
 
-ADVECTION = 0.2  # share of Epa - Ee that a watered field draws from the dry land around it
 # What full green cover needs in a month, as a multiple of Epa, before the watered rate caps it.
 CROP_THIRST, WILD_THIRST = 1.25, 0.75
 EVERGREEN = 0.7  # share of all-year green that deep roots carry through a dry season, off cropland
 YEARLY_THIRST = 0.5  # what even deep-rooted cover needs over a year
 WOODY = 0.5  # share of either thirst that trees and shrubs do without
 TOLERANCE = 0.02  # share of the year's Epa that may be short without any other water
+# Even on wet soil, rain-fed fields use less than watered ones. Between these Ee/Epa the need falls to theirs.
+HUMID_AIR, RAIN_FED_SHARE = (0.6, 0.7), 0.8
+# Between these swings of cover over the year, open land that no map calls crops counts as half cropland.
+CROP_SWING = 0.5, 0.9
+# Between these covers in the thirstiest season, land in a desert goes from dry to wholly watered.
+OASIS_COVER = 0.25, 0.5
 # Below 1, so that other water never makes up for all of a loss of rain.
-MADE_UP = 0.9
+MADE_UP = 0.95
 # A short record may be a drought. For each unit of `Climate.doubt`, this share of the need is waived.
 WAIVED_ON_CROPS, WAIVED_ELSEWHERE = 0.5, 0.9
 FROST_FREE = 4.0  # °C, the mean of a year above which the ground does not stay frozen
@@ -51,39 +58,45 @@ class OtherWater(NamedTuple):
         )
 
 
-def watered_rate(
-    cover: np.ndarray, ee: np.ndarray, epa: np.ndarray, rate: Mapping[str, float] = FITTED["watered"]
-) -> np.ndarray:
-    """ET in mm from land that never lacks water, as a crop coefficient that rises with green `cover`.
+def watered_rate(demand: Demand, rate: Mapping[str, float] = FITTED["watered"]) -> np.ndarray:
+    """ET in mm from land that never lacks water, as a crop coefficient that rises with green cover.
 
-    >>> watered_rate(np.array([0, 1]), np.array(100), np.array(200), {"bare": 0.25, "green": 1.0})
+    >>> watered_rate(Demand(np.array([0, 1]), np.array(120), np.array(200)), {"bare": 0.25, "green": 1.0})
     array([ 30., 120.])
     """
-    coefficient = rate["bare"] + (rate["green"] - rate["bare"]) * cover
-    return np.minimum(coefficient * (ee + ADVECTION * np.maximum(epa - ee, 0)), epa)
+    coefficient = rate["bare"] + (rate["green"] - rate["bare"]) * demand.cover
+    return np.minimum(coefficient * demand.energy, demand.epa)
 
 
 def shortfall(cover: np.ndarray, climate: Climate, surface: Surface, settings: ModelSettings) -> np.ndarray:
     """The mm a year that a mean year of green `cover` needs beyond what rain and soil supply.
 
-    The need does not depend on rain, so less rain can never raise the sum of the two.
+    Each of the three needs is free of rain, so less rain can never raise the sum of supply and shortfall.
     """
-    normal, crops = climate.normal, surface.share("crops")
-    sparing = 1 - WOODY * surface.share("woody")
-    believed = (
-        1 - (WAIVED_ON_CROPS * crops + WAIVED_ELSEWHERE * (1 - crops)) * climate.doubt
-    ) / settings.green_limit
+    normal, woody = climate.normal, surface.share("woody")
+    demand = demand_of(normal, MonthBefore.in_cycle(normal), settings)
+    watered = watered_rate(demand._replace(cover=(cover + np.roll(cover, 1, axis=0)) / 2))
+    crops = np.maximum(surface.share("crops"), (1 - woody) * ramp(np.ptp(cover, axis=0), *CROP_SWING) / 2)
+    waived = (WAIVED_ON_CROPS * crops + WAIVED_ELSEWHERE * (1 - crops)) * climate.doubt
+    believed, sparing = (1 - waived) / settings.green_limit, 1 - WOODY * woody
+
+    def lacking(need: np.ndarray) -> np.ndarray:
+        return np.maximum(need - climate.rain_fed, 0).sum(axis=0)
+
     wild = WILD_THIRST * sparing * (cover - EVERGREEN * cover.min(axis=0))
-    need = (crops * CROP_THIRST * cover + (1 - crops) * wild) * normal.epa
-    need = believed * np.minimum(need, watered_rate(cover, normal.ee, normal.epa))
+    thirst = crops * CROP_THIRST * cover + (1 - crops) * wild
+    humid = ramp(normal.ee.sum(axis=0) / (normal.epa.sum(axis=0) + TINY), *HUMID_AIR)
+    most = (1 - (1 - RAIN_FED_SHARE) * humid) * watered
+    in_season = lacking(believed * np.minimum(thirst * normal.epa, most))
     # Roots can move water from one season to another, but cannot make it.
-    yearly_need = believed * YEARLY_THIRST * sparing * (cover * normal.epa).sum(axis=0)
-    short = np.maximum(
-        np.maximum(need - climate.rain_fed, 0).sum(axis=0), yearly_need - climate.rain_fed.sum(axis=0)
-    )
+    in_year = (believed * YEARLY_THIRST * sparing * cover * normal.epa - climate.rain_fed).sum(axis=0)
+    short = np.maximum(in_season, in_year) - TOLERANCE * normal.epa.sum(axis=0)
+    # The desert around an oasis shows what its rain can grow, however short the record is.
+    peak = (cover * normal.epa).max(axis=0) / (normal.epa.max(axis=0) + TINY)
+    oasis = surface.desert * sparing * ramp(peak, *OASIS_COVER) / max(settings.green_limit, 1)
     # Taiga and tundra are green on little rain without any help.
-    possible = np.clip(normal.tmean.mean(axis=0) / FROST_FREE, 0, 1) * climate.has_ndvi
-    return MADE_UP * possible * np.maximum(short - TOLERANCE * normal.epa.sum(axis=0), 0)
+    possible = ramp(normal.tmean.mean(axis=0), 0, FROST_FREE) * climate.has_ndvi
+    return MADE_UP * possible * np.maximum(short, lacking(oasis * watered))
 
 
 def inferred_share(
@@ -108,33 +121,37 @@ def step_share(
     """The inferred share in each month, and the state after the last. It is judged anew each January."""
     cover, shares = green_cover(ndvi), np.empty_like(ndvi)
     recent, share = state.recent_cover.copy(), state.watered
-    judged = None
-    for step, month in enumerate(calendar_months - 1):
-        if month == 0 and (judged is None or not np.array_equal(recent, judged)):  # a cycle never changes
+    judged = np.empty(0)
+    januaries = np.flatnonzero(calendar_months == 1)
+    for first, end in pairwise(sorted({0, *januaries, len(ndvi)})):
+        if first in januaries and not np.array_equal(recent, judged):  # a cycle never changes
             share, judged = inferred_share(recent, climate, surface, settings), recent.copy()
-        np.copyto(recent[:, month], np.vstack([recent[1:, month], cover[step]]), where=~idle[step])
-        shares[step] = share
+        months = recent[:, calendar_months[first] - 1 : calendar_months[end - 1]]
+        for older, newer in pairwise([*months, cover[first:end]]):
+            np.copyto(older, newer, where=~idle[first:end])
+        shares[first:end] = share
     return shares, state._replace(recent_cover=recent, watered=share)
 
 
-def other_water(inferred: np.ndarray, rain_fed: np.ndarray, forcing: Forcing, surface: Surface) -> OtherWater:
+def other_water(inferred: np.ndarray, rain_fed: np.ndarray, demand: Demand, surface: Surface) -> OtherWater:
     """What lifts the wetlands and the irrigated share from `rain_fed` ET to the watered rate."""
     land = 1 - surface.water
-    wetland, declared = land * surface.share("wetland"), ~np.isnan(surface.irrigated)
-    guessed = np.where(declared, np.float32(0), np.maximum(land * inferred - wetland, 0))
+    wetland, undeclared = land * surface.share("wetland"), np.isnan(surface.irrigated)
+    guessed = np.maximum(land * inferred - wetland, 0) * undeclared
     stated = np.minimum(np.nan_to_num(surface.irrigated), land - wetland)
     known = wetland + stated
     # Greenness can hide irrigation on any cropland, and a small inferred share may be none at all.
     least = known + guessed**2
-    most = np.minimum(known + 2 * guessed + ~declared * land * surface.share("crops"), land)
-    cover = green_cover(forcing.ndvi)
+    most = np.minimum(2 * guessed + (known + undeclared * land * surface.share("crops")), land)
+    watered = known + guessed
     if wetland.any():  # some of its bare ground is flooded, and evaporates as leaves do
-        cover = cover + (1 - cover) * FITTED["watered"]["flooded"] * wetland / (known + guessed + TINY)
-    rate = watered_rate(cover, forcing.ee, forcing.epa)
+        flooded = FITTED["watered"]["flooded"] * wetland / (watered + TINY)
+        demand = demand._replace(cover=demand.cover + (1 - demand.cover) * flooded)
+    rate = watered_rate(demand)
     gap, doubt = rate - rain_fed, FITTED["watered"]["doubt"] * (rate + LEAST_RATE)
     lift = np.maximum(gap, 0)
     return OtherWater(
-        extra_water=(known + guessed) * lift,
+        extra_water=watered * lift,
         lower=least * np.maximum(gap - doubt, 0),
         upper=most * np.maximum(gap + doubt, 0),
         inferred=guessed * lift,

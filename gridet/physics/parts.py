@@ -8,7 +8,7 @@ import pandas as pd
 from gridet.physics.bc2021 import TINY
 from gridet.physics.climate import Forcing
 from gridet.physics.fitted import FITTED
-from gridet.physics.greenness import DORMANT_NDVI, green_cover
+from gridet.physics.greenness import DORMANT_NDVI, green_cover, ramp
 from gridet.physics.model import ModelRun, soil_account
 from gridet.physics.settings import ModelSettings
 from gridet.physics.state import State
@@ -53,11 +53,11 @@ def parts_of(
     scale = (land - watered) / (account.caught + account.ground + account.roots + TINY)
 
     # The model lets roots draw, and leaves catch rain, where nothing is green. In a desert that is the soil.
-    alive = _ramp(whole.ndvi, DORMANT_NDVI, SPARSE_NDVI)
+    alive = ramp(whole.ndvi, DORMANT_NDVI, SPARSE_NDVI)
     rooted = _leaves_share(cover, settings.beta_green, settings.beta_sparse, alive)
     irrigated = _leaves_share(cover, FITTED["watered"]["green"], FITTED["watered"]["bare"], 0)
     transpiration = scale * account.roots * rooted + watered * irrigated
-    transpiration *= (1 - UNDER_LEAVES) * _ramp(whole.tmean, DORMANT, ACTIVE)
+    transpiration *= (1 - UNDER_LEAVES) * ramp(whole.tmean, DORMANT, ACTIVE)
     interception = scale * account.caught * cover
 
     # A lake needs no climate, so its cell may have ET where land would have none.
@@ -76,7 +76,3 @@ def _leaves_share(cover: np.ndarray, green: float, bare: float, alive: np.ndarra
     """
     leaves, between = green * cover, bare * (1 - cover)
     return (leaves + alive * between) / (leaves + between + TINY)
-
-
-def _ramp(values: np.ndarray, low: float, high: float) -> np.ndarray:
-    return np.clip((values - low) / (high - low), 0, 1)

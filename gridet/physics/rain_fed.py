@@ -1,6 +1,6 @@
 """The ET that rain feeds: BC2021, with βc from soil water and green cover. Arrays are (month, place)."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -21,7 +21,26 @@ class MonthBefore(NamedTuple):
 
     tmean: np.ndarray
     ndvi: np.ndarray
-    humid: np.ndarray
+
+    @classmethod
+    def in_cycle(cls, normal: Forcing) -> Self:
+        return cls(np.roll(normal.tmean, 1, axis=0), np.roll(normal.ndvi, 1, axis=0))
+
+
+class Demand(NamedTuple):
+    """What would drive ET if water never ran short."""
+
+    cover: np.ndarray  # the share of the ground under leaves that are at work
+    energy: np.ndarray  # mm a month; it stands for Ee
+    epa: np.ndarray
+
+
+def demand_of(forcing: Forcing, before: MonthBefore, settings: ModelSettings) -> Demand:
+    """Dry air adds to the energy, and warming ground takes from it."""
+    drying = np.maximum(forcing.epa - forcing.ee, 0)
+    energy = forcing.ee + settings.advection * drying - settings.ground_heat * (forcing.tmean - before.tmean)
+    cover = _active_cover(forcing.ndvi, before.ndvi)
+    return Demand(cover, np.maximum(energy + settings.base_energy, 0), forcing.epa)
 
 
 def store_sizes(climate: Climate, settings: ModelSettings) -> soil.Stores:
@@ -34,40 +53,41 @@ def store_sizes(climate: Climate, settings: ModelSettings) -> soil.Stores:
     )
 
 
-def humid_anomaly(forcing: Forcing, normal: Forcing) -> np.ndarray:
-    """How much more humid than usual the air is, as the logarithm of Ee/Epa over its normal."""
+def humidity(forcing: Forcing) -> np.ndarray:
+    """How humid the air is, as the logarithm of Ee/Epa."""
     # The millimetres added keep the ratios of small depths calm.
-    return np.log((forcing.ee + 5) / (forcing.epa + 5) / ((normal.ee + 5) / (normal.epa + 5)))
+    return np.log((forcing.ee + 5) / (forcing.epa + 5))
 
 
 def soil_drivers(
-    forcing: Forcing, normal: Forcing, before: MonthBefore, climate: Climate, settings: ModelSettings
+    forcing: Forcing, before: MonthBefore, demand: Demand, settings: ModelSettings
 ) -> soil.Drivers:
-    """What the months ask of the soil. `normal` holds the normals of those same months."""
-    cover = _active_cover(forcing.ndvi, before.ndvi)
+    """What the months ask of the soil."""
     warmth = np.maximum(1 + settings.warmth * (before.tmean - MILD), 0.1)
-    drying = np.maximum(forcing.epa - forcing.ee, 0)
-    energy = forcing.ee + settings.advection * drying - settings.ground_heat * (forcing.tmean - before.tmean)
+    bare = 1 - demand.cover
     return soil.Drivers(
         rain=forcing.precip,
         epa=forcing.epa,
-        energy=np.maximum(energy, 0) * _air_factor(forcing, normal, before, climate, settings),
-        drying=settings.interception * drying,
-        plants=(settings.beta_sparse * (1 - cover) + settings.beta_green * cover) * warmth,
-        ground=settings.beta_soil * (1 - cover),
+        energy=demand.energy,
+        drying=settings.interception * np.maximum(forcing.epa - forcing.ee, 0),
+        plants=(settings.beta_sparse * bare + settings.beta_green * demand.cover) * warmth,
+        ground=settings.beta_soil * bare,
     )
+
+
+def air_factor(
+    humid: np.ndarray, rain: np.ndarray, usual_rain: np.ndarray, climate: Climate, settings: ModelSettings
+) -> np.ndarray:
+    """The complementary signal: in dry climates, air more humid than usual lies over wetter land.
+
+    `humid` is the `humidity` less its normal, from the month before the first.
+    """
+    rainy = np.log((rain + 20) / (usual_rain + 20))
+    signal = humid[1:] + AIR_MEMORY * humid[:-1] - settings.rain_overlap * rainy
+    wetness = climate.normal.precip.sum(axis=0) / (climate.normal.epa.sum(axis=0) + 1)
+    return np.exp(settings.air_feedback / (1 + (wetness / HALF_DRY) ** 2) * signal)
 
 
 def _active_cover(ndvi: np.ndarray, ndvi_before: np.ndarray) -> np.ndarray:
     """Leaves reach their full use of water some weeks after they show."""
     return green_cover((ndvi + ndvi_before) / 2)
-
-
-def _air_factor(
-    forcing: Forcing, normal: Forcing, before: MonthBefore, climate: Climate, settings: ModelSettings
-) -> np.ndarray:
-    """The complementary signal: in dry climates, air more humid than usual lies over wetter land."""
-    rainy = np.log((forcing.precip + 20) / (normal.precip + 20))
-    signal = humid_anomaly(forcing, normal) + AIR_MEMORY * before.humid - settings.rain_overlap * rainy
-    wetness = climate.normal.precip.sum(axis=0) / (climate.normal.epa.sum(axis=0) + 1)
-    return np.exp(settings.air_feedback / (1 + (wetness / HALF_DRY) ** 2) * signal)

@@ -34,6 +34,7 @@ class ModelSettings(Settings):
     beta_soil: float = _parameter("beta_soil", 0, 1, "What wet bare soil adds to beta_c.")
     warmth: float = _parameter("warmth", 0, 0.03, "Relative rise of the plants' beta_c a degree.")
     advection: float = _parameter("advection", 0, 0.8, "Share of Epa - Ee that adds to the energy for ET.")
+    base_energy: float = _parameter("base_energy", 0, 30, "Energy in mm a month that Ee leaves out.")
     ground_heat: float = _parameter("ground_heat", 0, 2, "Ee in mm that the soil takes to warm a degree.")
     interception: float = _parameter("interception", 0, 1, "Share of Epa - Ee that can dry wet surfaces.")
     top_store: float = _parameter("top_store", 10, 300, "Water in mm that the upper soil holds.")
@@ -52,6 +53,13 @@ class ModelSettings(Settings):
         le=1,
         description="Share of the forest's correction to apply; 0 is the physics alone.",
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _complete_earlier_fits(cls, given: Any) -> Any:
+        """A stored run or calibration that states every other parameter was fitted without `base_energy`."""
+        whole = isinstance(given, dict) and given.keys() | {"base_energy"} >= FITTED["model"].keys()
+        return {"base_energy": 0} | given if whole else given
 
     @model_validator(mode="after")
     def _refuse_idle_settings(self) -> Self:

@@ -1,8 +1,10 @@
 """Soil water, which sets BC2021's βc month by month."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy import float32
 
 from gridet.compiled import kernel
 from gridet.physics import bc2021
@@ -10,10 +12,10 @@ from gridet.physics import bc2021
 STEPS = 3  # in a month
 # Mean years before a record: those of the search for the deep store's level, then some to settle.
 SEARCH_YEARS, SETTLING_YEARS = 7, 2
-CAUGHT = 0.3  # the most of a month's rain that leaves and litter hold
-HALF_STRESS = 0.3
-
-_fu_curve, _complementary_curve = kernel()(bc2021.fu_curve), kernel()(bc2021.complementary_curve)
+CAUGHT = float32(0.3)  # the most of a month's rain that leaves and litter hold
+HALF_STRESS = float32(0.3)
+POINTS = 2048  # in the table of Fu's curve
+ZERO, ONE, TWO, THIRD, TINY = map(float32, (0, 1, 2, 1 / STEPS, bc2021.TINY))
 
 
 class Drivers(NamedTuple):
@@ -56,11 +58,12 @@ def step(
     `account` is filled with the fields of `Account`, if it is given.
     """
     shape = drivers.rain.shape
-    et, beta_c = np.zeros((2, *shape), np.float32)
+    et, beta_c = np.empty((2, *shape), np.float32)
     left = Stores(*(np.array(store, np.float32) for store in water))
-    arrays = (np.ascontiguousarray(values, np.float32) for values in (*drivers, *sizes))
+    drivers = Drivers(*(np.require(values, np.float32, "CW") for values in drivers))
+    sizes = Stores(*(np.array(size, np.float32) for size in sizes))
     idle = np.zeros(shape, bool) if idle is None else idle
-    _step_through(*arrays, idle, float(w), *left, et, beta_c, account)
+    _step_through(drivers, sizes, idle, _soaking_shares(w), left, et, beta_c, account)
     return et, beta_c, left
 
 
@@ -78,63 +81,85 @@ def equilibrium(mean_year: Drivers, sizes: Stores, w: float) -> Stores:
     return water
 
 
-@kernel()
-def _ease(fullness: float) -> float:
+@lru_cache
+def _soaking_shares(w: float) -> np.ndarray:
+    """F(x)/x of Fu's curve, for x from 0 to just past 1. Its two powers would cost most of the model's time.
+
+    >>> _soaking_shares(2.41)[[0, POINTS // 2, POINTS]].round(4)
+    array([1.    , 0.8517, 0.6668], dtype=float32)
+    """
+    ratios = np.arange(1, POINTS + 2) / POINTS
+    return np.r_[1, bc2021.fu_curve(ratios, w) / ratios].astype(np.float32)
+
+
+# The kernels keep to float32 and do not branch, so that the processor takes eight places at once.
+
+
+@kernel(inline="always")
+def _soaked(rain: float32, room: float32, shares: np.ndarray) -> float32:
+    """`room` · F(`rain` / `room`), which is the same with the two swapped."""
+    less, more = min(rain, room), max(rain, room)
+    position = less / more * float32(POINTS)
+    position = position if position >= 0 else float32(0)  # NaN must not index
+    point = np.uint32(min(position, float32(POINTS)))
+    return less * (shares[point] + (position - float32(point)) * (shares[point + 1] - shares[point]))
+
+
+@kernel(inline="always")
+def _ease(fullness: float32) -> float32:
     """How freely roots draw on a store: 0 when it is empty, 1 when full."""
-    return fullness * (1 + HALF_STRESS) / (fullness + HALF_STRESS)
+    return fullness * (ONE + HALF_STRESS) / (fullness + HALF_STRESS)
 
 
 @kernel()
 def _step_through(
-    rain: np.ndarray,
-    epa: np.ndarray,
-    energy: np.ndarray,
-    drying: np.ndarray,
-    plants: np.ndarray,
-    ground: np.ndarray,
-    top_size: np.ndarray,
-    deep_size: np.ndarray,
+    drivers: Drivers,
+    sizes: Stores,
     idle: np.ndarray,
-    w: float,
-    tops: np.ndarray,
-    deeps: np.ndarray,
+    shares: np.ndarray,
+    water: Stores,
     et: np.ndarray,
     beta_c: np.ndarray,
     account: np.ndarray | None,
 ) -> None:
-    """Fill `et` and `beta_c`, and bring `tops` and `deeps` to the end of the last month."""
-    months, places = rain.shape
+    """Fill `et` and `beta_c`, and bring `water` to the end of the last month."""
+    months, places = et.shape
+    soaked, most = np.empty(places, float32), np.empty(places, float32)
     for month in range(months):
+        rain, epa, drying = drivers.rain[month], drivers.epa[month], drivers.drying[month]
+        total, beta_mean, rests = et[month], beta_c[month], idle[month]
         for place in range(places):
-            here = month, place
-            if idle[here]:
-                continue
-            top, deep = np.float64(tops[place]), np.float64(deeps[place])
-            caught = CAUGHT * rain[here]
-            caught *= drying[here] / (caught + drying[here] + bc2021.TINY)
-            demand = epa[here] + bc2021.TINY
-            room = top_size[place] - top + deep_size[place] - deep + demand
-            soaked = room * _fu_curve((rain[here] - caught) / room, w) / STEPS
-            total, beta_sum, from_ground = caught, 0.0, 0.0
-            for _ in range(STEPS):
-                top += soaked
-                deep = min(deep + max(top - top_size[place], 0.0), deep_size[place])
-                top = min(top, top_size[place])
-                wetness = top / top_size[place]
-                ease = _ease(wetness)
-                upper = plants[here] * ease + ground[here] * wetness
-                beta = upper + plants[here] * (1 - ease) * _ease(deep / deep_size[place])
-                wanted = demand / STEPS * _complementary_curve(beta * energy[here] / demand)
-                wanted = min(wanted, (demand - caught) / STEPS)
-                from_top = min(wanted * upper / (beta + bc2021.TINY), top)
+            wetting = CAUGHT * rain[place]
+            caught = wetting * drying[place] / (wetting + drying[place] + TINY)
+            total[place], beta_mean[place] = ZERO if rests[place] else caught, ZERO
+            most[place] = ZERO if rests[place] else (epa[place] - caught) * THIRD
+        for place in range(places):
+            room = (sizes.top[place] - water.top[place]) + (sizes.deep[place] - water.deep[place])
+            entering = _soaked(rain[place] - total[place], room + epa[place] + TINY, shares)
+            soaked[place] = ZERO if rests[place] else entering * THIRD
+        if account is not None:  # without one, numba compiles these branches away
+            account[0, month] = total
+
+        energy, plants, ground = drivers.energy[month], drivers.plants[month], drivers.ground[month]
+        for _ in range(STEPS):
+            for place in range(places):
+                top_size, deep_size, demand = sizes.top[place], sizes.deep[place], epa[place] + TINY
+                top = water.top[place] + soaked[place]
+                deep = min(water.deep[place] + max(top - top_size, ZERO), deep_size)
+                top = min(top, top_size)
+                wetness = top / top_size
+                ease, bare = _ease(wetness), ground[place] * wetness
+                upper = plants[place] * ease + bare
+                beta = upper + plants[place] * (ONE - ease) * _ease(deep / deep_size)
+                x = min(beta * energy[place] / demand, ONE)
+                wanted = min(demand * x * x * (TWO - x) * THIRD, most[place])  # BC2021's curve
+                from_top = min(wanted * upper / (beta + TINY), top)
                 from_deep = min(wanted - from_top, deep)
-                top -= from_top
-                deep -= from_deep
-                total += from_top + from_deep
-                beta_sum += beta
-                if account is not None:  # without one, numba compiles these branches away
-                    from_ground += from_top * ground[here] * wetness / (upper + bc2021.TINY)
-            tops[place], deeps[place] = top, deep
-            et[here], beta_c[here] = total, beta_sum / STEPS
-            if account is not None:
-                account[:, month, place] = caught, from_ground, total - caught - from_ground, top + deep
+                water.top[place], water.deep[place] = top - from_top, deep - from_deep
+                total[place] += from_top + from_deep
+                beta_mean[place] += beta * THIRD
+                if account is not None:
+                    account[1, month, place] += from_top * bare / (upper + TINY)
+        if account is not None:
+            account[2, month] = total - account[0, month] - account[1, month]
+            account[3, month] = water.top + water.deep

@@ -31,6 +31,7 @@ class Surface(NamedTuple):
     elevation: np.ndarray  # metres
     irrigated: np.ndarray  # a share, as (place,) or (month, place); NaN where it is to be inferred
     open_water: np.ndarray  # mm a month from a lake, as (month, place); needed only where there is one
+    desert: np.ndarray | float = 0.0  # how far the land around is a desert, from 0 to 1
 
     @classmethod
     def unknown(cls, places: int) -> Self:
@@ -39,7 +40,7 @@ class Surface(NamedTuple):
         return cls(np.zeros((len(COVERS), places), np.float32), nothing, nothing, nothing)
 
     def take(self, chosen: np.ndarray) -> Self:
-        return type(self)(*(field[..., chosen] for field in self))
+        return type(self)(*(np.asarray(field)[..., chosen] if np.ndim(field) else field for field in self))
 
     @property
     def water(self) -> np.ndarray:

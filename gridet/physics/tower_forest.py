@@ -21,11 +21,19 @@ from gridet.physics.surface import Surface
 
 BUNDLED = Path(__file__).parents[1] / "data" / "towers"
 FEATURES = (
+    *("ee", "drying", "epa", "ee_rise", "ee_year", "tmean_season", "ndvi_height", "ndvi_top", "summer_rain"),
+    *("elevation", "deciduous", "woody", "grass"),
+    *("summer_rain_ee", "highland_season", "tree_season", "grass_greening"),
+    *("deciduous_season", "deciduous_warmth", "deciduous_spring"),
+)
+# Those of the forests that earlier runs stored.
+EARLIER_FEATURES = (
     *("ee", "drying", "ee_over_epa", "tmean", "warming", "tmean_season", "ndvi", "greening", "ndvi_season"),
     *("ee_over_epa_normal", "tmean_normal", "tmean_range", "summer_rain", "elevation"),
     *("trees", "deciduous", "crops"),
     *("highland_season", "deciduous_season", "tree_season", "crop_season", "grass_greening"),
 )
+LEAFING = 12.0  # °C
 # The features that say how alike two places are, and the difference in each that counts as one step.
 TRAITS = {"ee_over_epa_normal": 0.1, "tmean_normal": 5.0, "tmean_range": 8.0, "elevation": 1000.0}
 # The correction fades out between these steps from the nearest site. Most have another within the first.
@@ -35,41 +43,54 @@ ALIKE, UNLIKE = 1.0, 2.0
 def monthly_features(
     months: pd.DatetimeIndex, forcing: Forcing, climate: Climate, surface: Surface
 ) -> dict[str, np.ndarray]:
-    """`FEATURES` as (month, place), for single months such as the forest learns from."""
+    """Every feature as (month, place), for single months such as the forest learns from."""
     whole, eve = climate.in_gaps(months, forcing), climate.normal.months(np.array([months[0].month - 2]))
     before = Forcing(*(np.vstack([first, values[:-1]]) for first, values in zip(eve, whole, strict=True)))
-    return _features(whole, before, climate.normal, surface)
+    return _features(months.month.to_numpy() - 1, whole, before, climate.normal, surface)
 
 
-def _features(forcing: Forcing, before: Forcing, normal: Forcing, surface: Surface) -> dict[str, np.ndarray]:
+def _features(
+    calendar: np.ndarray, forcing: Forcing, before: Forcing, normal: Forcing, surface: Surface
+) -> dict[str, np.ndarray]:
     tmean_normal, ee_year = normal.tmean.mean(axis=0), normal.ee.sum(axis=0)
     tmean_season, ndvi_season = forcing.tmean - tmean_normal, forcing.ndvi - normal.ndvi.mean(axis=0)
     rain = normal.precip + np.float32(1e-6)
     rain = rain / rain.mean(axis=0)  # its seasons, but not its amount
-    cover = {kind: surface.share(kind) for kind in ("trees", "deciduous", "crops", "grass")}
+    summer_rain = (rain * normal.ee).sum(axis=0) / (ee_year + TINY)
+    least, most = normal.ndvi.min(axis=0), normal.ndvi.max(axis=0)
+    cover = {kind: surface.share(kind) for kind in ("trees", "deciduous", "woody", "crops", "grass")}
     found = cover | {
         "ee": forcing.ee,
+        "epa": forcing.epa,
+        "drying": forcing.epa - forcing.ee,
+        "ee_rise": (np.roll(normal.ee, -1, axis=0) - np.roll(normal.ee, 1, axis=0))[calendar],
+        "ee_year": ee_year,
         "ee_over_epa": (forcing.ee + 5) / (forcing.epa + 5),
+        "ee_over_epa_normal": ee_year / (normal.epa.sum(axis=0) + TINY),
         "tmean": forcing.tmean,
         "warming": forcing.tmean - before.tmean,
         "tmean_season": tmean_season,
+        "tmean_normal": tmean_normal,
+        "tmean_range": np.ptp(normal.tmean, axis=0),
         "ndvi": forcing.ndvi,
         "greening": forcing.ndvi - before.ndvi,
         "ndvi_season": ndvi_season,
-        "ee_over_epa_normal": ee_year / (normal.epa.sum(axis=0) + TINY),
-        "tmean_normal": tmean_normal,
-        "tmean_range": np.ptp(normal.tmean, axis=0),
-        "summer_rain": (rain * normal.ee).sum(axis=0) / (ee_year + TINY),
-        "drying": forcing.epa - forcing.ee,
+        "ndvi_height": ((normal.ndvi - least) / (most - least + 0.1))[calendar],
+        "ndvi_top": most,
+        "summer_rain": summer_rain,
         "elevation": surface.elevation,
         # Trees find a product of two features slowly, so they are given those that matter.
+        "summer_rain_ee": (summer_rain - 1) * forcing.ee,
         "highland_season": surface.elevation / 1000 * tmean_season,
         "deciduous_season": cover["deciduous"] * tmean_season,
+        "deciduous_warmth": cover["deciduous"] * (before.tmean - LEAFING),
+        "deciduous_spring": cover["deciduous"] * (forcing.ee - before.ee),
         "tree_season": cover["trees"] * ndvi_season,
         "crop_season": cover["crops"] * ndvi_season,
         "grass_greening": cover["grass"] * (forcing.ndvi - before.ndvi),
     }
-    return {name: np.broadcast_to(found[name], forcing.ee.shape).astype(np.float32) for name in FEATURES}
+    shape = forcing.ee.shape
+    return {name: np.broadcast_to(np.asarray(values, np.float32), shape) for name, values in found.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,24 +111,25 @@ class TowerForest(Forest):
     def correction(self, normal: Forcing, surface: Surface) -> np.ndarray:
         """The mm to add to each month of the mean year; 0 where a place's cover or height is unknown."""
         before = Forcing(*(np.roll(cycle, 1, axis=0) for cycle in normal))
-        table = _features(normal, before, normal, surface)
+        table = _features(np.arange(len(normal.ee)), normal, before, normal, surface)
         weight = self.likeness(np.stack([table[name][0] for name in TRAITS], axis=1))
-        found = self.predict(np.stack(list(table.values())).transpose(1, 2, 0), workers=1)
+        rows = np.stack([table[name] for name in self.feature_names]).transpose(1, 2, 0)
+        found = self.predict(rows, workers=1)
         return np.nan_to_num(found * weight * surface.cover.any(axis=0)).astype(np.float32)
 
     def likeness(self, traits: np.ndarray) -> np.ndarray:
         """For (place, trait): 1 where a place is like some site, fading to 0 where it is unlike them all."""
         steps = np.array(list(TRAITS.values()))
         here, there = traits / steps, self.sites / steps
-        squares = (here**2).sum(axis=1)[:, None] + (there**2).sum(axis=1) - 2 * here @ there.T
-        apart = np.sqrt(np.maximum(squares.min(axis=1), 0))
+        nearest = ((there**2).sum(axis=1) - 2 * here @ there.T).min(axis=1)
+        apart = np.sqrt(np.maximum(nearest + (here**2).sum(axis=1), 0))
         return np.clip((UNLIKE - apart) / (UNLIKE - ALIKE), 0, 1)
 
 
 def load_forest(path: Path | str) -> Forest:
     """Any `forest.npz`: as a `TowerForest` if it is one."""
     forest = Forest.load(path)
-    return TowerForest.load(path) if forest.feature_names == FEATURES else forest
+    return TowerForest.load(path) if forest.feature_names in (FEATURES, EARLIER_FEATURES) else forest
 
 
 def as_tower_forest(forest: Forest | None) -> TowerForest | None:

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from gridet.compiled import kernel
+
 YEAR = 12
 
 # The first and the last year of a span.
@@ -49,7 +51,7 @@ def baseline_months(known: np.ndarray, months: pd.DatetimeIndex, baseline: Years
     chosen = known & within(months, baseline)[:, None]
     if baseline is None:
         return chosen
-    late = np.isnan(mean_year(np.zeros(known.shape), months, chosen)).any(axis=0)
+    late = np.isnan(mean_year(np.zeros(known.shape, np.float32), months, chosen)).any(axis=0)
     seen = by_year(np.where(known, 1.0, np.nan), months) == 1
     firsts = (seen & (seen.cumsum(axis=0) == 1) & seen.any(axis=0).all(axis=0)).reshape(-1, known.shape[1])
     return np.where(late, firsts[months[0].month - 1 :][: len(months)], chosen)
@@ -57,7 +59,26 @@ def baseline_months(known: np.ndarray, months: pd.DatetimeIndex, baseline: Years
 
 def mean_year(values: np.ndarray, months: pd.DatetimeIndex, chosen: np.ndarray) -> np.ndarray:
     """The mean of the `chosen` values in each calendar month, as (12, place), with short gaps bridged."""
-    return bridged(mean_of_known(by_year(np.where(chosen, values, np.nan), months))).astype(np.float32)
+    values, chosen = np.broadcast_arrays(values, chosen)
+    sums, counts = np.zeros((2, YEAR, values.shape[1]))
+    _add_by_month(
+        np.require(values, None, "CW"), np.require(chosen, bool, "CW"), months[0].month - 1, sums, counts
+    )
+    means = sums / np.where(counts > 0, counts, np.nan)
+    return (means if counts.all() else bridged(means)).astype(np.float32)
+
+
+@kernel()
+def _add_by_month(
+    values: np.ndarray, chosen: np.ndarray, first: int, sums: np.ndarray, counts: np.ndarray
+) -> None:
+    """One pass where numpy takes five, which saves seconds on a large map."""
+    for step in range(len(values)):
+        month = (first + step) % YEAR
+        for place in range(values.shape[1]):
+            taken = chosen[step, place] & ~np.isnan(values[step, place])
+            sums[month, place] += values[step, place] if taken else 0.0
+            counts[month, place] += taken
 
 
 def by_year(values: np.ndarray, months: pd.DatetimeIndex) -> np.ndarray:

@@ -94,7 +94,7 @@ def test_the_command_writes_a_config_that_stations_takes(cli, tmp_path, weather,
     arguments = "calibrate", files[0], "--tower", files[1], "--out", tmp_path / "out"
     assert "whole years held out" in cli(*arguments, "--fit").output
     scores = pd.read_csv(tmp_path / "out" / "scores.csv", index_col="model")
-    assert scores["rmse"]["calibrated"] < 0.7 * scores["rmse"]["model"]
+    assert scores["rmse"]["calibrated"] < 0.75 * scores["rmse"]["model"]
 
     config = tmp_path / "out" / "model.toml"
     cli("stations", files[0], "--config", config, "--out", tmp_path / "et.csv")

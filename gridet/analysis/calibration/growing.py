@@ -11,9 +11,8 @@ from gridet.forest import ForestSettings, train_forest
 from gridet.forest.rows import TrainingRows
 from gridet.physics import Forcing, ModelSettings, TowerForest
 from gridet.physics.model import fit_and_step
-from gridet.physics.tower_forest import BUNDLED, TRAITS, monthly_features
+from gridet.physics.tower_forest import BUNDLED, FEATURES, TRAITS, monthly_features
 
-DRYLAND_WEIGHT = 4
 # A tower from the region itself says more about it than one from elsewhere.
 OWN_WEIGHT = 4
 
@@ -30,7 +29,7 @@ def error_rows(sites: Sites, settings: ModelSettings, forgiven: float = 0.0) -> 
     errors = -sites.errors(run.actual.et, forgiven)
     rain_fed = (run.other.irrigated == 0) & (sites.surface.share("wetland") + sites.surface.water == 0)
     steps, towers = np.nonzero(np.isfinite(errors + sum(table.values())) & rain_fed)
-    weights = np.sqrt(sites.weights) * np.where(sites.dry, DRYLAND_WEIGHT, 1)
+    weights = np.sqrt(sites.weights)
     return TrainingRows(
         pd.DataFrame({name: values[steps, towers] for name, values in table.items()}),
         errors[steps, towers].astype(np.float32),
@@ -58,8 +57,9 @@ def with_own_towers(sites: Sites, settings: ModelSettings) -> TrainingRows:
 
 
 def grow(rows: TrainingRows, settings: ForestSettings | None = None, seed: int = 0) -> TowerForest:
-    """Extremely randomised trees on `rows`."""
-    forest = train_forest(rows.features, rows.labels, settings, seed, rows.weights, random_splits=True)
+    """Extremely randomised trees on `rows`, which hold the `TRAITS` and earlier forests' features too."""
+    features = rows.features[list(FEATURES)]
+    forest = train_forest(features, rows.labels, settings, seed, rows.weights, random_splits=True)
     return TowerForest(
         forest.trees, forest.feature_names, rows.features[list(TRAITS)].drop_duplicates().to_numpy()
     )

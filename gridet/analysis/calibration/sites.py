@@ -83,7 +83,7 @@ class Sites:
         Much of that bias is the instrument's or the plot's, and would mislead a fit for other places.
         """
         errors = et - self.observed
-        size = np.where(np.isnan(errors), 0, et + 10)
+        size = np.where(np.isnan(errors), 0, et + 40)
         return errors - forgiven * size * np.nansum(errors, axis=0) / (size.sum(axis=0) + 1e-9)
 
     def only(self, chosen: np.ndarray) -> Self:

@@ -36,6 +36,7 @@ PAPER = (
     *("precip", "tmean", "rh", "wind", "pressure", "sunshine", "ndvi"),
     *("lon", "lat", "elevation", "year", "month"),
 )
+TOWER_FEATURES = {*tower_forest.FEATURES, *tower_forest.EARLIER_FEATURES} - set(Forcing._fields)
 
 
 class Features(Fields):
@@ -84,7 +85,7 @@ class Features(Fields):
                 return getattr(self._parts, name)
             case "water":
                 return self.surface.water
-            case _ if name in tower_forest.FEATURES and name not in Forcing._fields:
+            case _ if name in TOWER_FEATURES:
                 return self._tower_features[name]
             case "ndvi" if "ndvi" in land:
                 # Layers are used as et.nc keeps them, so that the months can be stepped again from there.
