@@ -45,7 +45,10 @@ def download(folder: Path, times: pd.DatetimeIndex) -> Path:
     lat, lon = np.arange(44.5, 35, -0.1), np.arange(-10, 4.5, 0.1)
     noise = gaussian_filter(np.random.default_rng(0).standard_normal((744, len(lat), len(lon)), "f4"), 3)
     noise /= noise.std()
-    sea = np.where(noise[0] < -0.6, np.float32(np.nan), 1)
+    north = lat[:, None]
+    sea = np.where(
+        (north > 44) | (north < 38.3) & (lon > 0) | (north < 41) & (lon < -9), np.float32(np.nan), 1
+    )
     made: dict[int, Path] = {}
     for name, stamps in times.groupby(times.strftime("%Y%m")).items():
         stamps, path = pd.DatetimeIndex(stamps), folder / f"{name}.nc"
