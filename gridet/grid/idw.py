@@ -1,6 +1,7 @@
 """Inverse-distance weighting from the nearest stations that report at each time step."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from propcache import cached_property
@@ -34,7 +35,7 @@ class InverseDistance:
         wanted = np.minimum(np.isfinite(values).sum(axis=1), self.neighbours + 1)
         result = np.empty((len(values), len(self.places)), np.float32)
         while True:
-            near, order, weights = self._candidates
+            near, order, weights, _ = self._candidates
             table = np.ascontiguousarray(values[:, near], np.float32)
             if _interpolate(table, wanted, order, weights, self.neighbours, result) or not self._widen():
                 return result
@@ -43,27 +44,24 @@ class InverseDistance:
         """(time, place) km to the nearest station that is `present`; infinite where there is none."""
         nearest = np.empty((len(present), len(self.places)), np.float32)
         while True:
-            near, ranks, _ = self._candidates
-            order = near[ranks]
-            apart = np.linalg.norm(self.stations[order] - self.places[:, None], axis=-1).astype(np.float32)
-            _first_present(np.ascontiguousarray(present), order, apart, nearest)
+            near, order, _, apart = self._candidates
+            _first_present(np.ascontiguousarray(present[:, near]), order, apart, nearest)
             if np.isfinite(nearest[present.any(axis=1)]).all() or not self._widen():
                 return nearest
 
     def _widen(self) -> bool:
         """Double the candidates of each place; False if they already hold every station."""
-        count = self._candidates[1].shape[1]
+        count = self._candidates.order.shape[1]
         if count + self.leave_out >= len(self.stations):
             return False
         self._candidates = self._nearest(2 * count)
         return True
 
     @cached_property
-    def _candidates(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The stations near any place; for each place, positions among those, nearest first, and weights."""
+    def _candidates(self) -> "_Candidates":
         return self._nearest(2 * self.neighbours)
 
-    def _nearest(self, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _nearest(self, count: int) -> "_Candidates":
         count = min(count + self.leave_out, len(self.stations))
         apart, order = KDTree(self.stations).query(self.places, k=list(range(1, count + 1)))
         if self.leave_out:
@@ -72,7 +70,16 @@ class InverseDistance:
         weights = (np.maximum(apart, SAME_PLACE_KM) / 100) ** -self.power
         near = np.bincount(order.ravel(), minlength=len(self.stations)) > 0
         ranks = np.ascontiguousarray((np.cumsum(near) - 1)[order])
-        return np.flatnonzero(near), ranks, np.ascontiguousarray(weights, np.float32)
+        return _Candidates(np.flatnonzero(near), ranks, *np.array([weights, apart], np.float32))
+
+
+class _Candidates(NamedTuple):
+    """The stations `near` any place. The rest are (place, candidate), nearest first."""
+
+    near: np.ndarray
+    order: np.ndarray  # positions in `near`
+    weights: np.ndarray
+    km: np.ndarray
 
 
 @kernel()

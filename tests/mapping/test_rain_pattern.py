@@ -6,10 +6,13 @@ import pytest
 import rioxarray
 import xarray as xr
 from pytest import approx
+from scipy.spatial.distance import cdist
 
 import gridet
 from gridet import InputError
 from gridet.mapping import Run, check_inputs
+from gridet.mapping.places import Places
+from gridet.mapping.weather.gradients import RainNormal
 
 SMALL = {"region": "imsyrb", "resolution": 20000, "years": "2011-2018"}
 
@@ -78,3 +81,23 @@ def test_coarse_ndvi_shows_no_blocks(shared):
     july = gridet.simulate(region="imsyrb", resolution=10000, years="2010-2010", ndvi=ndvi)["ndvi"][6].values
     steps = np.abs(np.diff(july, axis=1))
     assert np.nanmax(steps) < 0.04 and np.nanmax(july) - np.nanmin(july) > 0.2
+
+
+def test_the_normal_is_kriging_as_the_textbook_has_it():
+    random = np.random.default_rng(0)
+    stations, places = (
+        Places.of(
+            random.uniform(60, 150, count), random.uniform(-20, 60, count), random.uniform(low, high, count)
+        )
+        for count, low, high in ((300, 0, 3000), (1500, 200, 2800))
+    )
+    normals = random.gamma(20, 3, 300)
+    logs, middle = np.log(normals + 1), stations.elevation.mean()
+
+    def covariance(at):
+        drift = np.outer(at.elevation - middle, stations.elevation - middle) / 1e6
+        return np.exp(-cdist(at.positions, stations.positions) / 500) + drift + 10
+
+    weights = np.linalg.solve(covariance(stations) + 0.03 * np.eye(300), logs - logs.mean())
+    expected = np.exp(logs.mean() + covariance(places) @ weights)
+    np.testing.assert_allclose(RainNormal.fit(normals, stations).at(places), expected, rtol=1e-4)

@@ -48,7 +48,7 @@ def read_landcover(
     on_grid = partial(means_on_grid, grid=grid)
     bundled = open_sources(BUNDLED_COVER, (), RasterSettings(fill=0))
     positions = {value: COVERS.index(cover) for value, cover in LEGENDS["IGBP"].items()} | {SEA: len(COVERS)}
-    shares = _shares(bundled, positions, _values_in(bundled, on_grid)[0], on_grid)
+    shares = _shares(bundled, positions, set(positions), on_grid)
     shares, coast = _scaled(shares[: len(COVERS)], drop_water=not water), shares[-1] > 0
     if beneath is not None:
         shares = beneath.values[:, grid.inside]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
+from gridet.compiled import kernel
 from gridet.grid.idw import InverseDistance
 from gridet.mapping.places import Places
 
@@ -21,6 +22,7 @@ RAIN_NUGGET = 0.03
 RAIN_DRIFT_VARIANCE = 1.0  # per km², in units of the sill
 MEAN_VARIANCE = 10.0
 RAIN_FLOOR = 1.0  # mm a month; keeps the logarithm finite in deserts
+PLACES_AT_ONCE = 1024
 
 # How the logarithm of rain rises with height where nothing shows it: a km, and for at most so many km.
 RAIN_GRADIENT, MOST_RISE_KM = 0.4, 2.0
@@ -76,7 +78,9 @@ class RainNormal:
         known = np.isfinite(normals)
         positions, heights = stations.positions[known], stations.elevation[known] / 1000
         logs = np.log(normals[known].astype(float) + RAIN_FLOOR)
-        covariance = _covariance(positions, heights, positions, heights) + RAIN_NUGGET * np.eye(len(logs))
+        rise = heights - heights.mean()
+        covariance = np.exp(cdist(positions, positions) / -RAIN_RANGE_KM) + RAIN_NUGGET * np.eye(len(logs))
+        covariance += RAIN_DRIFT_VARIANCE * np.outer(rise, rise) + MEAN_VARIANCE
         precision = np.linalg.inv(covariance)
         coefficients = precision @ (logs - logs.mean())
         # Kriging can overshoot; it may go half as far again as the wettest and driest station.
@@ -93,14 +97,37 @@ class RainNormal:
     def at(self, places: Places) -> np.ndarray:
         # The drift is not carried beyond the heights that stations have seen.
         heights = np.clip(places.elevation / 1000, self.heights.min(), self.heights.max())
-        covariance = _covariance(places.positions, heights, self.positions, self.heights)
-        logs = self.level + np.einsum("ps,s->p", covariance, self.coefficients)
+        logs = (
+            self.level
+            + MEAN_VARIANCE * self.coefficients.sum()
+            + self.drift * (heights - self.heights.mean())
+        )
+        scaled = (
+            np.array(each.T / RAIN_RANGE_KM, np.float32, order="C")
+            for each in (places.positions, self.positions)
+        )
+        logs = logs + _fading_sums(*scaled, self.coefficients.astype(np.float32))
         return np.exp(np.clip(logs, *self.limits)).astype(np.float32)
 
 
-def _covariance(
-    places: np.ndarray, heights: np.ndarray, stations: np.ndarray, station_heights: np.ndarray
-) -> np.ndarray:
-    middle = station_heights.mean()
-    drift = np.outer(RAIN_DRIFT_VARIANCE * (heights - middle), station_heights - middle)
-    return np.exp(cdist(places, stations) / -RAIN_RANGE_KM) + drift + MEAN_VARIANCE
+@kernel()
+def _fading_sums(places: np.ndarray, stations: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+    """For each of (axis, place), the stations' `coefficients` times exp(-distance), added up.
+
+    As a matrix this takes minutes for a continent. The exponential is the 32nd power of a short series,
+    which unlike `exp` is worked out for several places at once.
+    """
+    sums, one = np.zeros(places.shape[1], np.float32), np.float32(1)
+    for first in range(0, len(sums), PLACES_AT_ONCE):
+        part = slice(first, first + PLACES_AT_ONCE)
+        x, y, z, total = places[0, part], places[1, part], places[2, part], sums[part]
+        for station, coefficient in enumerate(coefficients):
+            x0, y0, z0 = stations[0, station], stations[1, station], stations[2, station]
+            for at in range(len(total)):
+                small = np.sqrt((x[at] - x0) ** 2 + (y[at] - y0) ** 2 + (z[at] - z0) ** 2) / np.float32(-32)
+                rest = one + small * np.float32(1 / 4) * (one + small * np.float32(1 / 5))
+                fall = small * (one + small * np.float32(1 / 2) * (one + small * np.float32(1 / 3) * rest))
+                for _ in range(5):  # 1 + fall is squared, without losing the digits of a small fall
+                    fall *= fall + np.float32(2)
+                total[at] += coefficient * (one + fall)
+    return sums
