@@ -10,8 +10,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from gridet.progress import track
-
 BLOCK_VALUES = 2**22
 IN_MEMORY_VALUES = 2**25
 
@@ -46,15 +44,17 @@ class DiskArray:
         return cls._write(blocks, shape, dtype, path)
 
     @classmethod
-    def store(cls, values: Any, path: Path | None = None, label: str = "Storing") -> Self:
-        """A float32 copy of a numpy, dask or xarray array, computed a few layers at a time.
-
-        A file that is already at `path` is whole, and is kept. `label` names the progress bar.
-        """
+    def store(cls, values: Any, path: Path | None = None) -> Self:
+        """A float32 copy of an array, made in parts. A file that is already at `path` is whole, and is kept."""
         if path is not None and path.exists():
             return cls(path)
-        blocks = (values[part] for part in track(_layer_batches(values.shape), label))
-        return cls._write(blocks, values.shape, np.float32, path)
+        if not hasattr(values, "dask"):
+            return cls._write(
+                (values[part] for part in _layer_batches(values.shape)), values.shape, np.float32, path
+            )
+        array = cls.zeros(values.shape, path=path and path.with_suffix(".partial"))
+        values.store(array, lock=False, scheduler="threads")
+        return cls(array.path.replace(path)) if path else array
 
     @classmethod
     def _write(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from gridet.errors import InputError
 
@@ -35,6 +35,14 @@ def execution(workers: int | None = None, scheduler: str | None = None) -> Itera
             ) from error
         with client:
             yield
+
+
+def cluster_client() -> Any:
+    """The client of the cluster that dask work now goes to, or None if it runs on this machine."""
+    from dask.base import get_scheduler
+
+    client = getattr(get_scheduler(), "__self__", None)
+    return client if hasattr(client, "nthreads") else None
 
 
 def thread_count(workers: int | None = None) -> int:

@@ -82,6 +82,7 @@ def make_run(config: Config, out: Path, resume: bool = False) -> Run:
         with publish(out, "simulate", (config.maps_file("et"), *RUN_FILES), inputs=sources) as stage:
             checkpoints = Checkpoints.open(out, fingerprint(record), resume)
             write_run(compute_run(inputs, record, checkpoints), stage)
+            del inputs  # a continent's layers take gigabytes
             write_report(Run.open(stage), stage)
             checkpoints.clear()
     return Run.open(out)
@@ -93,15 +94,14 @@ def compute_run(
     """The run, whose maps are read lazily from `checkpoints` unless they are wanted `in_memory`."""
     config, grid = inputs.config, inputs.grid
 
-    land = Land.of(inputs.layers, checkpoints.folder)
+    land = Land.of(inputs.layers)
     stations, baseline, forest, rows = _fit_baseline(inputs, land, checkpoints)
 
     for_workers = replace(baseline, weather=baseline.weather.stored(checkpoints.folder))
     model = GridModel(for_workers, config.model, config.layers)
     tiling = Tiling(grid, widened(config.map.tile, len(inputs.period.record)))
     with execution(scheduler=config.scheduler):
-        remote = bool(config.scheduler)
-        tiles = None if in_memory else checkpoints.map_tiles(model, forest, land, tiling, remote)
+        tiles = None if in_memory else checkpoints.map_tiles(model, forest, land, tiling)
     maps, cell_baseline = assemble(inputs, tiles.layers if tiles else model.in_memory(forest, land, tiling))
     daily = daily_maps(inputs, model.baseline.weather, maps, checkpoints.folder) if config.daily else None
 

@@ -101,15 +101,14 @@ class Land:
     axes: Mapping[str, tuple[Any, ...]]
 
     @classmethod
-    def of(cls, layers: Mapping[str, xr.DataArray], folder: Path | None = None) -> Self:
-        """With `folder`, the layers are computed once and kept there."""
-        arrays = {
-            name: DiskArray.store(layer, folder / f"{name}.npy", f"Regridding {name}")
-            if folder
-            else layer.data
-            for name, layer in layers.items()
-        }
+    def of(cls, layers: Mapping[str, xr.DataArray]) -> Self:
+        arrays = {name: layer.data for name, layer in layers.items()}
         return cls(arrays, {name: layer.dims[:-2] for name, layer in layers.items()})
+
+    def stored(self, folder: Path) -> Self:
+        """The same layers, in files that the workers of a cluster can read."""
+        arrays = {name: DiskArray.store(array, folder / f"{name}.npy") for name, array in self.arrays.items()}
+        return replace(self, arrays=arrays)
 
     def places(self, tile: Tile) -> Places:
         land = {
@@ -131,12 +130,10 @@ class Land:
     def at_stations(self, stations: Places, grid: Grid) -> Places:
         """The stations, with the layers of their cells that they lack; NaN outside the region."""
         land = dict(stations.land)
+        inside, rows, columns = grid.geometry.pixels_at(stations.lon, stations.lat)
         for name in sorted(self.arrays.keys() - land.keys()):
-            array = self.arrays[name]
-            values = np.full((*array.shape[:-2], len(stations)), np.nan, np.float32)
-            for station, row, column in zip(
-                *grid.geometry.pixels_at(stations.lon, stations.lat), strict=True
-            ):
-                values[..., station] = array[..., row, column]
+            layer = xr.Variable((*self.axes[name], "y", "x"), self.arrays[name])
+            values = np.full((*layer.shape[:-2], len(stations)), np.nan, np.float32)
+            values[..., inside] = layer.isel(y=xr.Variable("place", rows), x=xr.Variable("place", columns))
             land[name] = xr.Variable((*self.axes[name], "place"), values)
         return replace(stations, land=land)

@@ -12,6 +12,7 @@ from dask.base import get_scheduler
 from dask.delayed import delayed
 
 from gridet.disk import BLOCK_VALUES
+from gridet.parallel import cluster_client
 
 Region = tuple[slice, ...]
 Writer = Callable[[Region, Any], None]
@@ -49,15 +50,13 @@ def stream(arrays: Sequence[Any], writers: Sequence[Writer], encoders: Sequence[
             target[tuple(slice(0, size) for size in array.shape)] = np.asarray(array)
     if not lazy:
         return
-    scheduler = get_scheduler()
-    client = getattr(scheduler, "__self__", None)
-    if hasattr(client, "nthreads"):
+    if client := cluster_client():
         _stream_from_cluster(client, lazy)
         return
     sources, targets = zip(*lazy, strict=True)
     # An open file cannot be handed to other processes.
     dask.array.store(
-        sources, targets, lock=False, scheduler=dask.get if scheduler is dask.get else dask.threaded.get
+        sources, targets, lock=False, scheduler=dask.get if get_scheduler() is dask.get else dask.threaded.get
     )
 
 

@@ -13,6 +13,7 @@ import xarray as xr
 
 from gridet.analysis.days import DAILY_FILES
 from gridet.errors import InputError
+from gridet.grid.rasters.own_files import open_own_file
 from gridet.mapping import Run, RunLike
 from gridet.mapping.inputs.reading import Inputs
 from gridet.mapping.model.baseline import Baseline
@@ -126,10 +127,10 @@ def _write(
     name = config.maps_file("et")
     extend_netcdf(run.folder / name, _layers_of(run, maps), stage / name)
 
-    with Run(stage, run.record).dataset as whole:
+    with open_own_file(stage / name) as whole, open_own_file(run.folder / name) as before:
         if config.daily:
             _write_days(run, inputs, baseline, whole, stage, scratch)
-        means = Means.of(whole) if run.means is None else Means.updated(run.means, run.dataset, whole, first)
+        means = Means.of(whole) if run.means is None else Means.updated(run.means, before, whole, first)
         means = means.after(_sound_geotiffs(run), whole, first)
         changes = _joined(run.changes, inputs.weather.prepared.changes, inputs)
         updated = Run.in_memory(

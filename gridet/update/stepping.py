@@ -75,5 +75,5 @@ def _mapped(
     config = inputs.config
     model = GridModel(baseline, config.model, config.layers)
     tiling = Tiling(inputs.grid, widened(config.map.tile, len(baseline.period.record)))
-    tiles = Checkpoints(scratch).map_tiles(model, run.forest, Land.of(layers, scratch), tiling, remote=False)
+    tiles = Checkpoints(scratch).map_tiles(model, run.forest, Land.of(layers), tiling)
     return assemble(inputs, tiles.layers)

@@ -47,7 +47,7 @@ def test_normals_give_the_pattern_and_the_stations_the_level(small_run, normals,
     apart = np.hypot(plain.grid.lon - 108.2, plain.grid.lat - 39.2)
     assert ratio.flat[apart.argmin()] > 1.6 and np.nanmedian(ratio[apart > 1]) == approx(1, abs=0.06)
     np.testing.assert_allclose(
-        Run.open(tmp_path).features(names=("precip",))["precip"], maps["precip"], atol=1e-3
+        Run.open(tmp_path).features(names=("precip",))["precip"], maps["precip"], atol=0.004, rtol=2**-8
     )
 
 

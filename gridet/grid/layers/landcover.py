@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from gridet.disk import IN_MEMORY_VALUES, DiskArray
 from gridet.grid.cells import Grid
 from gridet.grid.layers.at_places import values_at_places
 from gridet.grid.layers.averaging import CellMeans
 from gridet.grid.layers.holes import fill_from_neighbours
 from gridet.grid.layers.layering import Layering, single_map
 from gridet.grid.layers.legends import LEGENDS, choose_legend
-from gridet.grid.layers.on_grid import means_on_grid, require_cover
+from gridet.grid.layers.on_grid import as_maps, means_on_grid, require_cover
 from gridet.grid.rasters.advice import naming_options
 from gridet.grid.rasters.opening import Rasters, describe, open_sources
 from gridet.grid.rasters.source import Packing, Source
@@ -68,8 +69,7 @@ def read_landcover(
     if np.isnan(shares).all():  # islets that the map does not show
         shares[:] = np.equal(COVERS, "GRA")[:, None]
     fill_from_neighbours(shares, grid.inside)
-    maps = np.full((len(COVERS), *grid.shape), np.nan, np.float32)
-    maps[:, grid.inside] = shares
+    maps = as_maps(DiskArray.store(shares) if shares.size > IN_MEMORY_VALUES else shares, grid)
     notes.insert(0, f"Land cover is {source}, and stands for all years.")
     return grid.wrap(
         maps, ("cover",), name="cover", attrs={"source": source, "notes": notes, "coverage": coverage}
@@ -133,9 +133,10 @@ def _shares(
     layering = Layering(
         "cover", present, np.eye(len(present), dtype=np.float32), [np.arange(len(present))] * len(sources)
     )
-    means = np.asarray(means_of(layers, layering).values)
+    means = means_of(layers, layering).values
     shares = np.zeros((len(COVERS) + 1, means.shape[1]), np.float32)
-    shares[present] = np.nan_to_num(means)
+    for layer, position in enumerate(present):
+        shares[position] = np.nan_to_num(means[layer])
     return shares
 
 
@@ -152,7 +153,8 @@ def _class_layers(
 
 
 def _scaled(shares: np.ndarray, drop_water: np.ndarray | bool) -> np.ndarray:
-    """Shares that add up to 1, or NaN where nothing is left."""
+    """`shares`, changed in place to add up to 1, or NaN where nothing is left."""
     shares[WATER] *= np.logical_not(drop_water)
     total = shares.sum(axis=0)
-    return shares / np.where(total > 0, total, np.nan)
+    shares /= np.where(total > 0, total, np.nan)
+    return shares

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from gridet.disk import batches
+from gridet.disk import DiskArray, batches
 from gridet.errors import InputError
 from gridet.grid.cells import Grid
 from gridet.grid.geometry import Geometry, transformer
@@ -116,11 +116,7 @@ def filled_maps(
         attrs["filled_months"] = (
             layering.labels[(valid_maps == 0) & (in_span | extend)].strftime("%Y-%m").tolist()
         )
-    read = partial(_spread, values, np.where(grid.inside, np.cumsum(grid.inside).reshape(grid.shape) - 1, -1))
-    if layering.dim == "time":
-        data = lazy_maps(read, (maps, *grid.shape), series_tiles(maps))
-    else:
-        data = read(np.arange(maps), slice(None), slice(None))
+    data = as_maps(values, grid, lazy=layering.dim == "time")
     if layering.dim is None:
         return grid.wrap(data[0], name=variable, attrs=attrs)
     return grid.wrap(
@@ -138,7 +134,18 @@ def _enough_maps(valid_maps: np.ndarray, layering: Layering) -> bool:
     )
 
 
-def _spread(values: Any, ranks: np.ndarray, layers: Any, rows: Any, columns: Any) -> np.ndarray:
+def as_maps(values: Any, grid: Grid, lazy: bool = False) -> Any:
+    """(map, cell) `values` as (map, y, x), with NaN outside the region. Those in a `DiskArray` stay there."""
+    ranks = np.where(grid.inside, np.cumsum(grid.inside, dtype=np.int32).reshape(grid.shape) - 1, -1)
+    read, count = partial(_spread, values, ranks), len(values)
+    if lazy or isinstance(values, DiskArray):
+        return lazy_maps(read, (count, *grid.shape), series_tiles(count))
+    return read(np.arange(count), *map(np.arange, grid.shape))
+
+
+def _spread(values: Any, ranks: np.ndarray, layers: np.ndarray, rows: Any, columns: Any) -> np.ndarray:
     """A window of maps from (map, cell) `values`. `ranks` has each pixel's cell; -1 is outside."""
-    cells = ranks[rows][:, columns]
-    return np.where(cells >= 0, np.stack([values[layer, cells] for layer in layers]), np.nan)
+    cells = ranks[np.ix_(rows, columns)]
+    maps = np.full((len(layers), *cells.shape), np.nan, np.float32)
+    maps[:, cells >= 0] = values[np.ix_(layers, cells[cells >= 0])]
+    return maps

@@ -23,6 +23,7 @@ from gridet.mapping.model.months import GridModel
 from gridet.mapping.model.tile_file import TileFile, write_tile
 from gridet.mapping.tiles import Tile, Tiling, opaque
 from gridet.output.netcdf import Compressed
+from gridet.parallel import cluster_client
 from gridet.physics.tower_forest import load_forest
 from gridet.progress import dask_progress
 from gridet.publishing import HIDDEN
@@ -54,12 +55,14 @@ class Checkpoints:
         partial.replace(self.forest)
         return forest
 
-    def map_tiles(
-        self, model: GridModel, forest: Forest, land: Land, tiling: Tiling, remote: bool
-    ) -> "MappedTiles":
+    def map_tiles(self, model: GridModel, forest: Forest, land: Land, tiling: Tiling) -> "MappedTiles":
         """Map the tiles that are not on disk yet."""
         waiting = [tile for tile in tiling.tiles if not _path(self.folder, tile).exists()]
-        shared = opaque(model), delayed(load_forest)(self.forest) if remote else opaque(forest), opaque(land)
+        if cluster_client():  # its workers read what is large from the folder
+            self.keep_forest(lambda: forest)
+            shared = opaque(model), delayed(load_forest)(self.forest), opaque(land.stored(self.folder))
+        else:
+            shared = opaque(model), opaque(forest), opaque(land)
         task = opaque(partial(_map_tile, self.folder, chunk_shape(tiling.grid.shape, tiling.chunk_side)))
         with dask_progress("Mapping"):
             dask.compute(*(task(*shared, opaque(tile)) for tile in waiting))

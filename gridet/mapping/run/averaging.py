@@ -13,22 +13,22 @@ from dask.array.core import slices_from_chunks
 from gridet.analysis.intervals import DEPTHS, SHARES
 from gridet.analysis.periods import LEAST_COVER, SEASONS, annual_totals, too_filled
 from gridet.grid import cell_areas
-from gridet.mapping.tiles import opaque
+from gridet.mapping.tiles import opaque, widened
 from gridet.physics.years import YEAR, by_year, calendar_means, mean_of_known
 from gridet.progress import dask_progress
 
 YEARLY = ("precip", *DEPTHS)
 REGIONAL = ("et", "precip", "et_lower", "et_upper", "filled")
 FIXED = ("unfamiliar", "landcover", "irrigated", "precip_doubt")
-BLOCK_SIDE = 64  # for maps that are in memory
+BLOCK_SIDE = 64
 
 
 def mean_maps(maps: xr.Dataset) -> xr.Dataset:
     """The content of means.nc. Beside each mean stands the count of its years or months."""
     maps = maps.assign(filled=filled_share(maps))
     monthly = maps[[name for name in maps if name in (*YEARLY, *REGIONAL, *SHARES)]]
-    chunks: Any = monthly["et"].chunksizes or {"y": BLOCK_SIDE, "x": BLOCK_SIDE}
-    monthly = monthly.chunk({**chunks, "time": -1})
+    side = widened(BLOCK_SIDE, maps.sizes["time"])
+    monthly = monthly.chunk(time=-1, y=side, x=side)
     names, et = list(map(str, monthly)), monthly["et"]
     sums = _Sums(names, pd.DatetimeIndex(et["time"]), np.asarray(cell_areas(et)))
     blocks = zip(*(layer.data.to_delayed().ravel() for layer in monthly.values()), strict=True)

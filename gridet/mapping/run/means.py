@@ -15,13 +15,16 @@ from gridet.analysis.intervals import DEPTHS, SHARES, SHARING, et_bounds, rain_m
 from gridet.analysis.periods import regional_mean
 from gridet.analysis.statistics.lines import fit_line
 from gridet.analysis.zones import zones_on
+from gridet.chunks import TIMES
 from gridet.grid import Grid
 from gridet.mapping.run.averaging import filled_share, mean_maps, whole_years
 from gridet.output.geotiff import extend_geotiff, write_geotiff
 from gridet.output.styles import Classes, Diverging, Sequential, Style
+from gridet.output.tiff import TILE
 from gridet.parallel import thread_map
 from gridet.progress import track
 
+GEOTIFF_BLOCK = {"time": 4 * TIMES, "y": TILE, "x": TILE}
 YEARLY = Sequential(unit="mm/year")
 FAMILIARITY = Classes({0: ("like some station", "#f0f0f0"), 1: ("unlike every station", "#d55e00")})
 LAND_COVER = Classes(
@@ -93,17 +96,16 @@ class Means:
         """The same, with no more of `maps` than the `geotiffs`, which are good up to `since`, lack."""
         means = replace(self, earlier=geotiffs)
         if "et_monthly" in geotiffs:
-            means = replace(means, monthly=maps["et"].sel(time=slice(since, None)))
+            means = replace(means, monthly=maps["et"].sel(time=slice(since, None)).chunk(GEOTIFF_BLOCK))
         if "et_annual" in geotiffs:
-            recent = maps.sel(time=slice(str(since.year), None))
+            recent = maps.sel(time=slice(str(since.year), None)).chunk(GEOTIFF_BLOCK)
             means = replace(means, annual=whole_years(recent["et"], filled_share(recent)))
         return means
 
     @classmethod
     def _beside(cls, maps: xr.Dataset, means: xr.Dataset) -> Self:
-        return cls(
-            maps["et"], whole_years(maps["et"], filled_share(maps)), means, maps.attrs.get("comment", "")
-        )
+        et, filled = (layer.chunk(GEOTIFF_BLOCK) for layer in (maps["et"], filled_share(maps)))
+        return cls(et, whole_years(et, filled), means, maps.attrs.get("comment", ""))
 
     def summary(self) -> dict[str, Any]:
         """The region's mean year, the least-squares trend of its whole years, and what was not measured."""

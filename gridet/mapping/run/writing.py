@@ -6,6 +6,7 @@ from pathlib import Path
 import shapely
 
 from gridet.analysis.days import DAILY_FILES
+from gridet.grid.rasters.own_files import open_own_file
 from gridet.mapping.run.baseline_file import baseline_dataset, weather_dataset
 from gridet.mapping.run.means import Means
 from gridet.mapping.run.opening import Run
@@ -35,7 +36,7 @@ def write_run(run: Run, folder: Path) -> None:
     path = folder / config.maps_file("et")
     with execution(scheduler=config.scheduler if config.format == "zarr" else None):
         write_netcdf(run.dataset, path, ready=run.tiles and run.tiles.compressed(run.dataset))
-    with Run(folder, run.record).dataset as maps:
+    with open_own_file(path) as maps:
         write_beside_maps(run, Means.of(maps), folder)
 
 

@@ -25,11 +25,9 @@ def land_section(run: Run) -> Section | None:
         or settings.map.features == "paper"
     ):
         return None
-    cells = _cells(run)
-    if cells.empty:
+    sums = _sums_by_cover(run)
+    if sums.empty:
         return None
-    sums = cells.drop(columns="landcover").mul(cells["area"], axis=0).assign(area=cells["area"])
-    sums = sums.groupby(cells["landcover"]).sum().sort_values("area", ascending=False)
     sums = sums.rename(index={code: label for code, label, _ in LAND_COVER.entries()})
     sums.loc["whole region"] = whole = sums.sum()
     table = sums.div(sums["area"], axis=0).assign(area=sums["area"], volume=sums["extra_water"] / 1000)
@@ -67,11 +65,15 @@ def land_section(run: Run) -> Section | None:
     return Section(finding, [note], [Table.of(table.reset_index(), caption, columns)], [])
 
 
-def _cells(run: Run) -> pd.DataFrame:
-    """A row for each cell, with its area in km²."""
-    columns = {"area": np.broadcast_to(cell_areas(run.dataset["elevation"]), run.grid.shape).ravel() / 1e6}
+def _sums_by_cover(run: Run) -> pd.DataFrame:
+    """For each class, largest first: its area in km², and each map's sum over it, weighted by area."""
+    maps = {}
     for name in MAPS:
         with open_map(run.folder / "geotiff" / f"{name}.tif") as file:
-            columns[name] = file.read(1, masked=True).astype(float).filled(np.nan).ravel()
-    cells = pd.DataFrame(columns).dropna()
-    return cells.assign(rain=cells["et_mean"] + cells["rain_minus_et"])
+            maps[name] = file.read(1)
+    known = np.logical_and.reduce([~np.isnan(values) for values in maps.values()])
+    covers, areas = maps.pop("landcover")[known].astype(int), cell_areas(run.dataset["elevation"])
+    areas = np.broadcast_to(areas, known.shape)[known] / 1e6
+    sums = pd.DataFrame({name: np.bincount(covers, areas * values[known]) for name, values in maps.items()})
+    sums = sums.assign(area=np.bincount(covers, areas), rain=sums["et_mean"] + sums["rain_minus_et"])
+    return sums[sums["area"] > 0].sort_values("area", ascending=False).rename_axis("landcover")
