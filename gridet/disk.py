@@ -45,7 +45,7 @@ class DiskArray:
 
     @classmethod
     def store(cls, values: Any, path: Path | None = None) -> Self:
-        """A float32 copy of an array, made in parts. A file that is already at `path` is whole, and is kept."""
+        """A float32 copy of an array, made in parts. A file already at `path` is whole, and is kept."""
         if path is not None and path.exists():
             return cls(path)
         if not hasattr(values, "dask"):

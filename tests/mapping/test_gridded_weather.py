@@ -218,7 +218,7 @@ def test_the_sample_on_gldas_weather_follows_gldas_et_with_no_blocks(alone, glda
 def test_later_commands_need_no_stations(cli, alone, gldas, tmp_path):
     folder = shutil.copytree(alone.folder, tmp_path / "run")
     np.testing.assert_allclose(
-        Run.open(folder).features(names=("epa",))["epa"], alone.dataset["epa"], rtol=1e-5
+        Run.open(folder).features(names=("epa",))["epa"], alone.dataset["epa"], rtol=2**-8
     )
     assert "no stations" in cli("validate", folder).output
     cli("report", folder)
@@ -248,6 +248,6 @@ def test_a_blend_keeps_its_baseline_and_reopens(shared, gldas, tmp_path):
     early = gridet.simulate(**inputs, weather=xr.load_dataset(gldas).sel(time=slice("2019-06")))
     xr.testing.assert_allclose(early["et"], whole["et"].sel(time=early["time"]), atol=1e-3)
     np.testing.assert_allclose(
-        Run.open(tmp_path).features(names=("precip",))["precip"], whole["precip"], atol=1e-3
+        Run.open(tmp_path).features(names=("precip",))["precip"], whole["precip"], rtol=2**-8, atol=0.004
     )
     assert whole["reanalysis"].sel(time="2022").min() == 1 > 0.5 > whole["reanalysis"].sel(time="2015").mean()

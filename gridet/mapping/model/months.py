@@ -11,12 +11,13 @@ from gridet.mapping.model.baseline import Baseline
 from gridet.mapping.model.cell_baseline import pack, pack_end, unpack
 from gridet.mapping.model.familiarity import traits_of
 from gridet.mapping.model.features import Features, forest_et, part_of_map
-from gridet.mapping.model.precision import PART, as_stored
+from gridet.mapping.model.precision import DEPTH, as_stored, portions_as_stored
 from gridet.mapping.model.uncertainty import half_width
 from gridet.mapping.places import Places
 from gridet.mapping.tiles import Tiling
 from gridet.parallel import thread_map
 from gridet.physics import ModelSettings
+from gridet.physics.parts import Parts
 from gridet.progress import track
 
 MONTHLY_LAYERS = ("et", "et_lower", "et_upper", "extra_water", "precip", "epa", "ndvi", "filled")
@@ -68,9 +69,9 @@ class GridModel:
         if baseline.weather.has_reanalysis:
             monthly["reanalysis"] = features["reanalysis"][steps]
         monthly = as_stored(monthly)
-        monthly |= {
-            name: PART.round(part_of_map(name, monthly["et"], features, steps)) for name in self.layers
-        }
+        if self.layers:
+            parts = _parts(monthly["et"], features, steps)
+            monthly |= {name: parts[name] for name in self.layers}
         layers = {name: xr.Variable(("time", "place"), values) for name, values in monthly.items()}
         if start:
             return layers | pack_end(states[-1])
@@ -83,3 +84,10 @@ class GridModel:
         }
         layers |= {name: xr.Variable("place", values) for name, values in static.items()}
         return layers | pack(climate, states)
+
+
+def _parts(et: np.ndarray, features: Features, steps: slice) -> dict[str, np.ndarray]:
+    """All of `Parts`, rounded so that those of ET add up to `et`."""
+    names = [name for name in Parts._fields if name != "soil_water"]
+    parts = portions_as_stored(np.stack([part_of_map(name, et, features, steps) for name in names]))
+    return dict(zip(names, parts, strict=True), soil_water=DEPTH.round(features["soil_water"][steps]))

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 import numpy as np
-import pandas as pd
 
 from gridet.rounding import Precision
 
@@ -11,9 +10,7 @@ from gridet.rounding import Precision
 DEPTH = Precision(bits=8, finest=2**-7, coarsest=2**-3)
 DEMAND = Precision(bits=8, finest=2**-7, coarsest=2**-1)
 BOUND = Precision(bits=5, finest=2**-3, coarsest=1)
-# Fine enough for ET's parts to add up to it, and for its days to.
-PART = Precision.steps_of(2**-8)
-DAY = Precision.steps_of(2**-7)
+PORTION = Precision.steps_of(2**-7)  # of a day's depth, or of one of ET's parts
 NDVI = Precision.steps_of(2**-9)  # satellites measure it to about 0.02
 SHARE = Precision(bits=8, finest=2**-12)
 
@@ -37,13 +34,11 @@ def as_stored(exact: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     return layers
 
 
-def days_as_stored(days: np.ndarray, months: pd.DatetimeIndex) -> np.ndarray:
-    """(day, place) depths in `months`. Their running totals are what is rounded, so each month keeps its sum.
+def portions_as_stored(portions: np.ndarray) -> np.ndarray:
+    """Depths that add up along the first axis. Their running totals are rounded, so they keep their sum.
 
-    >>> days = days_as_stored(np.full((31, 1), 1 / 31), pd.DatetimeIndex(["2020-01"]))
+    >>> days = portions_as_stored(np.full((31, 1), 1 / 31))
     >>> float(days.sum()), np.unique(days * 128).tolist()
     (1.0, [4.0, 5.0])
     """
-    ends = np.cumsum(months.days_in_month)[:-1]
-    running = (DAY.round(month.cumsum(axis=0, dtype=float)) for month in np.split(days, ends))
-    return np.concatenate([np.diff(totals, axis=0, prepend=np.float32(0)) for totals in running])
+    return np.diff(PORTION.round(portions.cumsum(axis=0, dtype=float)), axis=0, prepend=np.float32(0))

@@ -12,7 +12,7 @@ from dask.delayed import Delayed, delayed
 from gridet.analysis.days import DAILY_FILES
 from gridet.mapping.inputs.reading import Inputs
 from gridet.mapping.model.features import Features
-from gridet.mapping.model.precision import DAY, days_as_stored
+from gridet.mapping.model.precision import PORTION, portions_as_stored
 from gridet.mapping.places import Places
 from gridet.mapping.tiles import Tile, Tiling, opaque
 from gridet.mapping.weather.blend import Blend
@@ -93,14 +93,17 @@ def _block(
     features = Features(weather.at(Places.of(*tile.lon_lat(), elevation)), ModelSettings())
     kept = features.times >= months[0]
     if totals is None:
-        return tile.spread(DAY.round(features[name][kept]))
+        return tile.spread(PORTION.round(features[name][kept]))
     if name == "precip":
-        return tile.spread(
-            days_as_stored(_rain(features[name][kept], months, totals[:, tile.inside]), months)
-        )
+        return tile.spread(_rounded(_rain(features[name][kept], months, totals[:, tile.inside]), months))
     days = DailyWeather(*(features[each] for each in DailyWeather._fields))
     et = daily_et(features.times, days, months, totals[:, tile.inside])[kept]
-    return tile.spread(days_as_stored(et, months))
+    return tile.spread(_rounded(et, months))
+
+
+def _rounded(days: np.ndarray, months: pd.DatetimeIndex) -> np.ndarray:
+    ends = np.cumsum(months.days_in_month)[:-1]
+    return np.concatenate([portions_as_stored(month) for month in np.split(days, ends)])
 
 
 def _rain(course: np.ndarray, months: pd.DatetimeIndex, totals: np.ndarray) -> np.ndarray:
