@@ -27,6 +27,8 @@ def rolling_totals(values: np.ndarray, scale: int) -> np.ndarray:
     """
     if scale < 1:
         raise InputError(f"A scale is at least 1 month, not {scale}.")
+    if scale == 1:
+        return np.array(values, float)
     values = np.asarray(values, float)
     totals = np.full(values.shape, np.nan)
     if scale > len(values):
@@ -106,7 +108,8 @@ def fit_index(
     family, totals = DISTRIBUTIONS[distribution], np.require(totals, float, "CW")
     if estimator not in family.estimators:
         raise InputError(f"The estimator '{estimator}' is for the gamma distribution only. Use 'pwm'.")
-    sample = Sample.of(totals, _calendar_months(months, totals), 0.0 if family.zeros_apart else -np.inf)
+    above, ranked = 0.0 if family.zeros_apart else -np.inf, distribution != "normal" and estimator == "pwm"
+    sample = Sample.of(totals, _calendar_months(months, totals), above, ranked)
     with np.errstate(divide="ignore", invalid="ignore"):
         estimates = family.estimators[estimator](sample)
         dry_share = 1 - sample.count / sample.years

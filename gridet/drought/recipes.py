@@ -52,6 +52,10 @@ def label(name: str) -> str:
     return name.upper().replace("_", "-")
 
 
+def _ratio(supply: np.ndarray, demand: np.ndarray) -> np.ndarray:
+    return np.divide(supply, demand, out=np.full_like(supply, np.nan), where=demand > 0)
+
+
 class Windows:
     """Totals over windows of months for one block of places. Indices that need the same totals share them.
 
@@ -64,19 +68,18 @@ class Windows:
         self._sums: dict[tuple[str, int], np.ndarray] = {}
 
     def sums(self, name: str, scale: int) -> np.ndarray:
+        """Missing where too much of the window's rain was filled."""
         if (name, scale) not in self._sums:
-            self._sums[name, scale] = rolling_totals(self.monthly[name], scale)
+            sums = self._sums[name, scale] = rolling_totals(self.monthly[name], scale)
+            if self.any_filled and name != "filled":
+                np.copyto(sums, np.nan, where=self.sums("filled", scale) > self.most_filled * scale + 1e-6)
         return self._sums[name, scale]
 
     def totals(self, kind: str, inputs: tuple[str, ...], scale: int) -> np.ndarray:
         """What an index of this `kind` standardises."""
         totals, *demand = (self.sums(name, scale) for name in inputs)
         if demand:
-            totals = (
-                totals - demand[0] if kind == "spei" else totals / np.where(demand[0] > 0, demand[0], np.nan)
-            )
-        if self.any_filled:
-            totals = np.where(self.sums("filled", scale) > self.most_filled * scale + 1e-6, np.nan, totals)
+            totals = totals - demand[0] if kind == "spei" else _ratio(totals, demand[0])
         return totals
 
 

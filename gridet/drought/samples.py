@@ -9,13 +9,13 @@ from gridet.compiled import kernel
 
 
 class Sample(NamedTuple):
-    """Arrays of (calendar month, place), but for `ordered`, which is (calendar month, rank, place).
+    """Arrays of (calendar month, place), but for `values`, which is (calendar month, year, place).
 
-    Of the `years` with a total, `count` are in the sample. Ranks past those hold infinity.
+    Of the `years` with a total, `count` are in the sample. The others hold infinity.
     The L-moments come from unbiased probability-weighted moments.
     """
 
-    ordered: np.ndarray
+    values: np.ndarray
     years: np.ndarray
     count: np.ndarray
     lowest: np.ndarray
@@ -26,8 +26,10 @@ class Sample(NamedTuple):
     l_skewness: np.ndarray
 
     @classmethod
-    def of(cls, totals: np.ndarray, months: np.ndarray, above: float = -np.inf) -> Self:
+    def of(cls, totals: np.ndarray, months: np.ndarray, above: float = -np.inf, ranked: bool = True) -> Self:
         """The `totals` (row, place) that lie `above` a value. `months` are the rows', counted from 0.
+
+        Unless `ranked`, the values are not sorted, and the L-moments mean nothing.
 
         >>> sample = Sample.of(np.array([[10.0], [0], [2], [1], [3]]), np.zeros(5, int), above=0)
         >>> np.round([sample.mean[0, 0], sample.l_scale[0, 0], sample.l_skewness[0, 0]], 3)
@@ -35,7 +37,7 @@ class Sample(NamedTuple):
         """
         ordered = np.empty((12, np.bincount(months, minlength=1).max(initial=1), totals.shape[1]))
         moments = np.zeros((len(cls._fields) - 1, 12, totals.shape[1]))
-        _describe(totals, months, above, _exchanges(ordered.shape[1]), ordered, moments)
+        _describe(totals, months, above, _exchanges(ordered.shape[1] if ranked else 1), ordered, moments)
         return cls(ordered, *moments)
 
 
@@ -69,7 +71,7 @@ def _describe(
         _sort(values, exchanges)
         for place in range(places):
             mean[place] /= count[place]
-            lowest[place], highest[place] = values[0, place], values[max(int(count[place]), 1) - 1, place]
+            lowest[place] = highest[place] = mean[place]
         for rank in range(filled):
             for place in range(places):
                 departure = values[rank, place] - mean[place]
@@ -77,6 +79,12 @@ def _describe(
                 variance[place] += departure * departure
                 second[place] += departure * rank
                 third[place] += departure * (rank * (rank - 1))
+            for place in range(places):
+                value = values[rank, place] if values[rank, place] < np.inf else mean[place]
+                lowest[place], highest[place] = (
+                    np.minimum(lowest[place], value),
+                    np.maximum(highest[place], value),
+                )
         for place in range(places):
             size = count[place]
             b1, b2 = second[place] / (size * (size - 1)), third[place] / (size * (size - 1) * (size - 2))
@@ -84,13 +92,14 @@ def _describe(
             second[place], third[place] = 2 * b1, 3 * (b2 - b1) / b1
 
 
-@kernel(fastmath={"nnan", "nsz"})
+@kernel()
 def _sort(values: np.ndarray, exchanges: np.ndarray) -> None:
     for pair in range(len(exchanges)):
         low, high = exchanges[pair, 0], exchanges[pair, 1]
         for place in range(values.shape[1]):
             a, b = values[low, place], values[high, place]
-            values[low, place], values[high, place] = min(a, b), max(a, b)
+            # Without the zeros, this compiles to a conditional store, which is three times slower.
+            values[low, place], values[high, place] = (b if b < a else a) + 0.0, (a if b < a else b) + 0.0
 
 
 @cache
