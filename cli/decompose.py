@@ -95,7 +95,9 @@ def command(
     with execution(workers, scheduler), publish(folder, "decompose", files, sources) as stage:
         if on_grid:
             with dask_progress("Decomposing"):
-                maps = decompose.decompose_stack(list(sources), method, raster=raster, **options)
+                maps = decompose.decompose_stack(
+                    list(sources), method, raster=raster, rounded=True, **options
+                )
                 summary = write_maps(maps, stage, figures)
         else:
             result = decompose.decompose_table(

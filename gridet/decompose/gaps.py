@@ -1,5 +1,7 @@
 """Gaps in a dated series: where they lie on an even axis, and how they are bridged."""
 
+from collections import defaultdict
+
 import numpy as np
 
 from gridet.decompose.arrays import apply
@@ -46,8 +48,12 @@ def split_with_gaps(
     first, end = known.argmax(1), batch.shape[1] - known[:, ::-1].argmax(1)
     usable = 2 * known.sum(1) >= end - first
     if settings.gaps == "fill" and year > 1:
+        alike = defaultdict(list)  # the cells of a map mostly lack the same months
         for row in np.flatnonzero(usable & (known.sum(1) < end - first)):
-            _bridge_long_gaps(batch[row, first[row] : end[row]], year)
+            alike[known[row].tobytes()].append(row)
+        for same in alike.values():
+            span = slice(first[same[0]], end[same[0]])
+            batch[same, span] = _bridged(batch[same, span], year)
     parts = np.full((len(batch), settings.components or 1, batch.shape[1]), np.nan)
     for start, stop in set(zip(first[usable], end[usable], strict=True)):
         rows = usable & (first == start) & (end == stop)
@@ -56,13 +62,29 @@ def split_with_gaps(
     return parts.reshape(*values.shape[:-1], *parts.shape[1:])
 
 
-def _bridge_long_gaps(series: np.ndarray, year: float) -> None:
-    """In place: the mean at that time of year, plus a straight line between the anomalies at each side."""
-    steps, known = np.arange(len(series)), np.isfinite(series)
+def _bridged(batch: np.ndarray, year: float) -> np.ndarray:
+    """Fill the long gaps of (series, time), which all series share.
+
+    Each gets the mean at that time of year, plus a straight line between the anomalies at its sides.
+    """
+    steps, known = np.arange(batch.shape[1]), np.isfinite(batch[0])
     gap = known.cumsum()
     long = ~known & (np.bincount(gap, ~known)[gap] > LONGEST_LINE_YEARS * year)
+    if not long.any():
+        return batch
     season = (steps % year).astype(int)
-    counts = np.bincount(season, known)
-    means = np.bincount(season, np.where(known, series, 0))[counts > 0] / counts[counts > 0]
-    normals = np.interp(season, np.flatnonzero(counts), means, period=len(counts))
-    series[long] = normals[long] + np.interp(steps[long], steps[known], (series - normals)[known])
+    by_season = steps[known][np.argsort(season[known], kind="stable")]
+    seen, starts, counts = np.unique(season[by_season], return_index=True, return_counts=True)
+    means, period = np.add.reduceat(batch.take(by_season, 1), starts, axis=1) / counts, season.max() + 1
+    normals = _between(np.arange(period), np.r_[seen - period, seen, seen + period], np.tile(means, 3))[
+        :, season
+    ]
+    batch[:, long] = normals[:, long] + _between(steps[long], steps[known], (batch - normals)[:, known])
+    return batch
+
+
+def _between(wanted: np.ndarray, given: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """`np.interp` for each row of `values`."""
+    position = np.interp(wanted, given, np.arange(len(given)))
+    below, above = (values[:, end(position).astype(int)] for end in (np.floor, np.ceil))
+    return below + position % 1 * (above - below)

@@ -14,6 +14,9 @@ from gridet.grid import RasterSettings, open_stack
 from gridet.grid.rasters.opening import Rasters
 from gridet.tables.frames import as_table
 
+# The steps, at the least, into which rounding cuts a cell's standard deviation.
+STEPS_IN_SPREAD = 2048
+
 
 def decompose_stack(
     stack: Rasters,
@@ -22,6 +25,7 @@ def decompose_stack(
     *,
     raster: RasterSettings | None = None,
     gaps: str = "fill",
+    rounded: bool = False,
     **options: Any,
 ) -> xr.Dataset:
     """Decompose each cell's series, from its first value to its last.
@@ -36,6 +40,9 @@ def decompose_stack(
         Which variable to read, and what the files leave unsaid.
     gaps
         "fill" bridges gaps for the decomposition, and leaves them missing in the result. "refuse" stops.
+    rounded
+        Round as components.nc does: all but the fastest mode, each by at most 1/4,000 of the cell's standard
+        deviation. The fastest takes up what they lose, so the components still add up to the series.
     **options
         Fields of `DecomposeSettings`.
 
@@ -69,6 +76,8 @@ def decompose_stack(
         year=steps_a_year(stack["time"].values),
     )
     parts = map_series_blocks(split, series, count, chosen)
+    if rounded:
+        parts = parts.map_blocks(_rounded, dtype=float)
     if steps > len(slots):
         parts = parts[..., slots]
 
@@ -90,3 +99,18 @@ def decompose_stack(
             "settings": settings.model_dump_json(exclude_defaults=True),
         },
     )
+
+
+def _rounded(parts: np.ndarray) -> np.ndarray:
+    """(..., component, time), in steps that are powers of two. What that clears would not compress."""
+    series = parts.sum(axis=-2, keepdims=True)
+    known = np.isfinite(series)
+    count = np.maximum(known.sum(axis=-1, keepdims=True), 1)
+    departures = series - series.sum(axis=-1, keepdims=True, where=known) / count
+    spread = np.sqrt(np.square(departures).sum(axis=-1, keepdims=True, where=known) / count)
+    step = 2 ** np.floor(np.log2(np.maximum(spread / STEPS_IN_SPREAD, 1e-100)))
+    rounded = parts / step
+    np.rint(rounded, out=rounded)
+    rounded *= step
+    rounded[..., :1, :] = series - rounded[..., 1:, :].sum(axis=-2, keepdims=True)
+    return rounded

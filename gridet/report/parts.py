@@ -20,6 +20,7 @@ from PIL import Image
 
 from gridet.output.figures import SCREEN_DPI, preview_of
 from gridet.output.tables import write_csv
+from gridet.parallel import thread_map
 from gridet.report.wording import number, signed
 
 MOST_ROWS = 200
@@ -128,14 +129,14 @@ def figures(
         captions: By the figure's name, without its suffix.
         numbers: What each chart shows, by the same name, to save: a `Table`, or a frame with units.
     """
-    found: list[Part] = []
+    found = []
     for name, caption in captions.items():
         png = folder / f"{name}.png"
         if (path := png if png.is_file() else preview_of(png)).is_file():
             shown = (numbers or {}).get(name)
             csv = "" if shown is None else shown.csv if isinstance(shown, Table) else csv_file(shown)
-            found.append(Figure.read(path, caption, csv))
-    return found
+            found.append((path, caption, csv))
+    return list(thread_map(lambda each: Figure.read(*each), found))
 
 
 def csv_file(frame: pd.DataFrame) -> str:

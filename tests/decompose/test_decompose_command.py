@@ -112,9 +112,10 @@ def test_a_stack_is_written_with_its_place_and_its_gaps(cli, tmp_path, stack):
     assert written.rio.crs.to_epsg() == 4326
     assert written["mode_1"].attrs["units"] == "mm"
     assert_allclose(sum(written[name] for name in NAMES), stack, rtol=0, atol=1e-9)
-    assert_array_equal(
-        [written[name][:, 1, 4] for name in NAMES], decompose(stack[:, 1, 4], "emd", components=3)
-    )
+    exact, whole = decompose(stack[:, 1, 4], "emd", components=3), decompose_stack(stack, "emd", components=3)
+    assert_array_equal([whole[name][:, 1, 4] for name in NAMES], exact)
+    moved = np.abs([written[name][:, 1, 4] for name in NAMES] - exact.values).max(axis=1)
+    assert (moved <= np.array([2, 1, 1]) * stack[:, 1, 4].std().item() / 4000).all()
 
 
 def test_a_month_absent_from_a_stack_is_a_gap(stack):

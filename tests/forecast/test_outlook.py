@@ -12,7 +12,10 @@ import xarray as xr
 import gridet
 from gridet.errors import InputError
 from gridet.forecast import forecast
+from gridet.forecast.models.model import Model
 from gridet.forecast.outlook import members
+from gridet.forecast.outlook.ensemble import Ensemble
+from gridet.forecast.series.problem import Problem
 from gridet.mapping import Run
 from gridet.report.sections.forecast import forecast_section
 from gridet.update import update_run
@@ -112,6 +115,24 @@ def test_nothing_after_the_origin_counts_even_through_the_baseline(stations):
     )
     assert len(first) > 100
     np.testing.assert_allclose(first, second, atol=0.01)
+
+
+@pytest.mark.parametrize("origin", [None, ORIGIN])
+def test_the_stored_state_gives_what_stepping_the_record_does(run, origin, monkeypatch):
+    stepped, step = [], Ensemble._step
+    monkeypatch.setattr(Ensemble, "_step", lambda own, *span: stepped.append(own) or step(own, *span))
+    quick = forecast(run, origin=origin, horizon=3).forecast
+    assert any(ensemble.repeats_series for ensemble in stepped) == (origin is not None)
+    monkeypatch.setattr(Problem, "is_the_models", False)
+    monkeypatch.setattr(Model, "pruned", lambda model: model)
+    xr.testing.assert_allclose(quick, forecast(run, origin=origin, horizon=3).forecast, atol=0.06)
+
+
+def test_maps_that_are_not_the_models_keep_their_own_mean(run):
+    plain = forecast(run, horizon=3).forecast["forecast"]
+    raised = run.copy()
+    raised["et"] = run["et"].copy(data=run["et"].values + 30)
+    np.testing.assert_allclose(forecast(raised, horizon=3).forecast["forecast"], plain + 30, atol=0.5)
 
 
 def test_it_improves_the_default(run):

@@ -3,6 +3,7 @@
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
@@ -10,8 +11,10 @@ from gridet.analysis.periods import regional_mean
 from gridet.forecast.models.model import HINDCAST
 from gridet.forecast.output.figures import shown_name, shown_step_unit
 from gridet.forecast.output.maps import forecast_maps, regional_chart
+from gridet.grid.cell_series import map_series
 from gridet.mapping import Run
 from gridet.output.tables import read_csv
+from gridet.physics.years import calendar_means
 from gridet.report.parts import Columns, Figure, Part, Section, Table, figures
 from gridet.report.sections.outlook import outlook_section
 from gridet.report.wording import capital, month, number, percent, rough, signed
@@ -138,8 +141,13 @@ def _with_usual(maps: xr.Dataset, variable: str, run: Run) -> xr.Dataset:
         if variable not in record or record[variable].shape[1:] != maps["forecast"].shape[1:]:
             return maps
         past = record[variable].sel(time=slice(maps.attrs["origin"]))
-        usual = past.groupby("time.month").mean().reindex(month=maps["time"].dt.month.values)
-        return maps.assign(usual=(maps["forecast"].dims, usual.values))
+        months = past.indexes["time"].month
+        usual, _ = map_series(partial(_mean_year, months), [past], np.ones(past.shape[1:]))
+        return maps.assign(usual=(maps["forecast"].dims, usual[maps.indexes["time"].month - 1]))
+
+
+def _mean_year(months: pd.Index, areas: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return calendar_means(values, months), np.zeros(1)
 
 
 def _skill(scores: pd.DataFrame, step: str) -> str:
