@@ -6,7 +6,7 @@ The NetCDF library does the same five times slower, and on one thread at a time.
 import math
 import operator
 from collections.abc import Iterator
-from itertools import product
+from itertools import pairwise, product
 
 import h5py
 import numpy as np
@@ -17,6 +17,7 @@ from gridet.compiled import kernel
 # A month's map and a cell's series then take about as long to read.
 SIDE, TIMES = 32, 24
 LEVEL = 2  # of ISA-L, whose highest is no smaller here
+STRETCH = 3 * SIDE**2  # a season of one chunk
 AT_ONCE = 256
 
 # The position of a chunk's first value in its array.
@@ -54,7 +55,7 @@ def compress(block: np.ndarray, chunk: tuple[int, ...]) -> Chunks:
             padded[tuple(map(slice, part.shape))] = part
             part = padded
         _shuffle(_words(np.ascontiguousarray(part)), planes)
-        chunks[corner] = isal_zlib.compress(planes.data, LEVEL)
+        chunks[corner] = _deflate(planes)
     return chunks
 
 
@@ -83,6 +84,17 @@ def stored_chunks(source: h5py.Dataset, before: int | None = None) -> Iterator[C
     wanted = [corner for corner in corners(source) if before is None or corner[0] < before]
     for start in range(0, len(wanted), AT_ONCE):
         yield {corner: source.id.read_direct_chunk(corner)[1] for corner in wanted[start : start + AT_ONCE]}
+
+
+def _deflate(planes: np.ndarray) -> bytes:
+    """Each stretch of the bytes that vary most gets a code table of its own, which saves a tenth."""
+    if len(planes) < 4 or not planes[-2].any():
+        return isal_zlib.compress(planes.data, LEVEL)
+    size, content, stream = planes.shape[1], planes.reshape(-1).data, isal_zlib.compressobj(LEVEL)
+    first, last = (len(planes) - 2) * size, (len(planes) - 1) * size
+    cuts = [0, *range(first, last, STRETCH), last]
+    parts = [stream.compress(content[slice(*ends)]) + stream.flush(isal_zlib.Z_SYNC_FLUSH) for ends in pairwise(cuts)]
+    return b"".join([*parts, stream.compress(content[last:]), stream.flush()])
 
 
 def _words(values: np.ndarray) -> np.ndarray:

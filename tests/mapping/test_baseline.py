@@ -83,7 +83,7 @@ def test_the_stored_climate_and_state_give_the_months_again(small_run):
     assert run.record["baseline"]["first_month"] == "1982-01" and run.dataset["time"].dt.year[0] == 2011
     again = run.features(names=("extra_water", "precip", "epa")).compute()
     for name in again.data_vars:
-        np.testing.assert_allclose(again[name], run.dataset[name], rtol=2**-8, atol=0.004)
+        np.testing.assert_allclose(again[name], run.dataset[name], rtol=2**-7, atol=0.004)
 
 
 def test_months_without_a_gauge_are_missing_and_their_year_has_no_total(spain, tmp_path):

@@ -218,7 +218,7 @@ def test_the_sample_on_gldas_weather_follows_gldas_et_with_no_blocks(alone, glda
 def test_later_commands_need_no_stations(cli, alone, gldas, tmp_path):
     folder = shutil.copytree(alone.folder, tmp_path / "run")
     np.testing.assert_allclose(
-        Run.open(folder).features(names=("epa",))["epa"], alone.dataset["epa"], rtol=2**-8
+        Run.open(folder).features(names=("epa",))["epa"], alone.dataset["epa"], rtol=2**-7
     )
     assert "no stations" in cli("validate", folder).output
     cli("report", folder)

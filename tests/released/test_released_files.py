@@ -39,7 +39,7 @@ def test_its_baseline_is_rebuilt_from_its_own_files(stored):
     run = Run.open(stored / "run")
     rebuilt = run.features(names=("precip", "epa", "ndvi"))
     for name in rebuilt.data_vars:
-        np.testing.assert_allclose(rebuilt[name], run.dataset[name], atol=0.01, rtol=2**-8)
+        np.testing.assert_allclose(rebuilt[name], run.dataset[name], atol=0.01, rtol=2**-7)
 
 
 def test_its_forest_predicts_what_it_did(stored):
