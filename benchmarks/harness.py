@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+GRIDET = Path(sys.executable).with_name("gridet")
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 SPAIN = {
     key: SHARED / "data" / "spain" / name
@@ -75,7 +76,7 @@ def process(*arguments: object) -> tuple[float, float]:
 
 def command(*arguments: object) -> tuple[float, float]:
     """Seconds and peak megabytes of `gridet ARGUMENTS`, start-up included."""
-    return process(Path(sys.executable).with_name("gridet"), *arguments)
+    return process(GRIDET, *arguments)
 
 
 def script(source: str, *arguments: object) -> float:

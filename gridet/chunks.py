@@ -93,7 +93,10 @@ def _deflate(planes: np.ndarray) -> bytes:
     size, content, stream = planes.shape[1], planes.reshape(-1).data, isal_zlib.compressobj(LEVEL)
     first, last = (len(planes) - 2) * size, (len(planes) - 1) * size
     cuts = [0, *range(first, last, STRETCH), last]
-    parts = [stream.compress(content[slice(*ends)]) + stream.flush(isal_zlib.Z_SYNC_FLUSH) for ends in pairwise(cuts)]
+    parts = [
+        stream.compress(content[slice(*ends)]) + stream.flush(isal_zlib.Z_SYNC_FLUSH)
+        for ends in pairwise(cuts)
+    ]
     return b"".join([*parts, stream.compress(content[last:]), stream.flush()])
 
 
