@@ -148,6 +148,6 @@ def _differs(new: np.ndarray, old: np.ndarray) -> np.ndarray:
 
 def _ever(test: Callable[..., np.ndarray], *months: np.ndarray) -> np.ndarray:
     """For each place, whether `test` holds in any month. The first year settles that for most."""
-    found = test(*(values[:YEAR] for values in months)).any(axis=0)
+    found = np.array(test(*(values[:YEAR] for values in months)).any(axis=0))
     found[~found] = test(*(values[:, ~found] for values in months)).any(axis=0)
     return found

@@ -73,7 +73,8 @@ def _by_period(
         return
     whole = counts * series.step_days >= LEAST_STEPS
     hours = np.split(values, len(periods) if len(values) == len(periods) else starts[1:])
-    for key, reduction in {name: np.mean, **extremes}.items():
+    reductions: dict[str, Callable] = {name: np.mean, **extremes}
+    for key, reduction in reductions.items():
         yield Means(key, periods[whole], np.stack([reduction(day, axis=0) for day in hours])[whole])
 
 
