@@ -29,7 +29,7 @@ def _gamma_by_moments(sample: Sample) -> Parameters:
 def _gamma_by_likelihood(sample: Sample) -> Parameters:
     """Thom's (1958) approximation, as in McKee's SPI."""
     mean, logs = sample.mean, np.log(sample.values)
-    gap = np.log(mean) - logs.sum(axis=1, where=logs < np.inf) / sample.count
+    gap = np.log(mean) - logs.sum(axis=1, where=logs < np.inf) / sample.size
     shape = (1 + np.sqrt(1 + 4 * gap / 3)) / (4 * gap)
     return np.zeros_like(mean), mean / shape, shape
 

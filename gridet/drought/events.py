@@ -68,7 +68,9 @@ def event_table(name: str, index: np.ndarray, months: pd.DatetimeIndex, places: 
 
 def event_maps(index: np.ndarray) -> np.ndarray:
     """`MAPS` as (map, place); NaN where the index has no value."""
-    _sum_up_events(np.require(index, np.float32, "CW"), maps := np.empty((len(MAPS), index.shape[1]), "f4"))
+    _sum_up_events(
+        np.require(index, np.float32, ["C", "W"]), maps := np.empty((len(MAPS), index.shape[1]), "f4")
+    )
     return maps
 
 

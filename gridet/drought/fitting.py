@@ -71,8 +71,8 @@ class IndexFit:
         family, totals = DISTRIBUTIONS[self.distribution], np.asarray(totals)
         months = np.tile(_calendar_months(months, totals), math.prod(totals.shape[:-2]))
         # Compiled code checks no bounds, and compiles anew for arrays of another kind.
-        rows = np.require(totals, float, "CW").reshape(len(months), totals.shape[-1])
-        parameters = np.require(self.parameters, float, "CW")
+        rows = np.require(totals, float, ["C", "W"]).reshape(len(months), totals.shape[-1])
+        parameters = np.require(self.parameters, float, ["C", "W"])
         if parameters.shape != (len(PARAMETERS), 12, rows.shape[1]):
             raise InputError(f"The fit is for {parameters.shape[-1]} places, not {rows.shape[1]}.")
         scores = np.empty(rows.shape, np.float32)
@@ -105,14 +105,14 @@ def fit_index(
         raise InputError(
             f"There is no distribution '{distribution}'. Choose from: {', '.join(DISTRIBUTIONS)}."
         )
-    family, totals = DISTRIBUTIONS[distribution], np.require(totals, float, "CW")
+    family, totals = DISTRIBUTIONS[distribution], np.require(totals, float, ["C", "W"])
     if estimator not in family.estimators:
         raise InputError(f"The estimator '{estimator}' is for the gamma distribution only. Use 'pwm'.")
     above, ranked = 0.0 if family.zeros_apart else -np.inf, distribution != "normal" and estimator == "pwm"
     sample = Sample.of(totals, _calendar_months(months, totals), above, ranked)
     with np.errstate(divide="ignore", invalid="ignore"):
         estimates = family.estimators[estimator](sample)
-        dry_share = 1 - sample.count / sample.years
+        dry_share = 1 - sample.size / sample.years
         varied = sample.highest - sample.lowest > 1e-5 * np.abs(sample.highest)
-    estimates = np.where(varied & (sample.count >= FEWEST_VALUES), estimates, np.nan)
-    return IndexFit(np.array([*estimates, dry_share, sample.years]), distribution, zeros)
+    fitted = np.where(varied & (sample.size >= FEWEST_VALUES), estimates, np.nan)
+    return IndexFit(np.array([*fitted, dry_share, sample.years]), distribution, zeros)

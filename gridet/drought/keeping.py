@@ -35,6 +35,9 @@ class Keeper:
     keep: Callable[[Window, Any], None]
 
 
+NOWHERE = Keeper(partial(replace, layers={}, fits={}), lambda window, tile: None)
+
+
 def templates(job: TileJob, data: xr.Dataset) -> tuple[xr.Dataset, xr.Dataset]:
     """The indices and the fit that `job` gives for `data`, with lazy arrays in place of the values."""
     months, *shape = data["precip"].shape
@@ -56,16 +59,9 @@ def templates(job: TileJob, data: xr.Dataset) -> tuple[xr.Dataset, xr.Dataset]:
     return indices, fit_dataset(data, fits, reference).assign_attrs({VERSION_KEY: FORMAT_VERSION})
 
 
-def nowhere() -> Keeper:
-    return Keeper(_without_maps, lambda window, tile: None)
-
-
-def _without_maps(tile: Tile) -> Tile:
-    return replace(tile, layers={}, fits={})
-
-
-def in_memory(indices: xr.Dataset, fit: xr.Dataset) -> Keeper:
-    """It gives the two `templates` their values."""
+@contextmanager
+def in_memory(indices: xr.Dataset, fit: xr.Dataset) -> Iterator[Keeper]:
+    """Give the two `templates` their values."""
     for array in (*indices.values(), *fit.values()):
         array.variable.data = np.full(array.shape, np.nan, array.dtype)
 
@@ -74,12 +70,13 @@ def in_memory(indices: xr.Dataset, fit: xr.Dataset) -> Keeper:
             for name, values in maps.items():
                 dataset[name].data[..., *window] = values
 
-    return Keeper(replace, keep)
+    yield Keeper(replace, keep)
 
 
 @contextmanager
 def in_files(indices: xr.Dataset, fit: xr.Dataset, folder: Path) -> Iterator[Keeper]:
     """Write the two `templates`, and fill them with the chunks that each tile's worker compresses."""
+    folder.mkdir(parents=True, exist_ok=True)
     for template, name in ((indices, INDICES_FILE), (fit, FIT_FILE)):
         write_netcdf(template, folder / name, ready=Compressed(list(map(str, template))))
     with (
@@ -111,7 +108,9 @@ def _compressed(grid: tuple[int, ...], tile: Tile) -> Tile:
 def finished_files(folder: Path, regional_fit: xr.Dataset, notes: list[str]) -> tuple[xr.Dataset, xr.Dataset]:
     """Add to the files of `in_files` what only all tiles together could tell, and open them."""
     with disk_errors():
-        regional_fit.to_netcdf(folder / FIT_FILE, mode="a", engine="netcdf4")
+        regional_fit.drop_vars("month").drop_attrs(deep=False).to_netcdf(
+            folder / FIT_FILE, mode="a", engine="netcdf4"
+        )
         with NETCDF4_PYTHON_LOCK, netCDF4.Dataset(folder / INDICES_FILE, "r+") as file:
             file.setncatts({"comment": "\n".join(notes)} if notes else {})
     return open_own_file(folder / INDICES_FILE), open_own_file(folder / FIT_FILE)

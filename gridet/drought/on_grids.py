@@ -28,6 +28,8 @@ from gridet.grid.geometry import Geometry
 from gridet.output.streaming import Region, stream
 
 TILE_SIDE = 64  # whole chunks of a file
+# The most that is read of one variable for the sake of one tile.
+STRIP_VALUES = 2**24
 # The weather and the indices may each take this much.
 BYTES_IN_MEMORY = 2**29
 
@@ -58,11 +60,8 @@ def grid_drought(
     folder = out or (None if small or scratch is None else Path(tempfile.mkdtemp(dir=scratch)))
     job = TileJob(list(map(str, data)), recipes, settings.most_filled, rounded=folder is not None)
     indices, fit = keeping.templates(job, data)
-    with (
-        keeping.in_files(indices, fit, folder)
-        if folder
-        else nullcontext(keeping.in_memory(indices, fit) if small else keeping.nowhere())
-    ) as keeper:
+    keep_all = keeping.in_files(indices, fit, folder) if folder else keeping.in_memory(indices, fit)
+    with keep_all if folder or small else nullcontext(keeping.NOWHERE) as keeper:
         sums, event_maps = _assess_tiles(job, data, areas, reused, keeper)
 
     notes = [*notes, *_completeness_notes(sums, months, settings), *fit_notes(fit, sums)]
@@ -96,8 +95,10 @@ def _in_tiles(data: xr.Dataset, scratch: Path | None) -> xr.Dataset:
     large, in `scratch`.
     """
     tiled = data.chunk(time=-1, y=TILE_SIDE, x=TILE_SIDE)
-    stored_chunks = [array.chunks for array in data.values() if array.chunks]
-    if all(len(times) == 1 and max(columns) <= 4 * TILE_SIDE for times, _, columns in stored_chunks):
+    chunks = [array.chunks for array in data.values() if array.chunks]
+    if all(
+        len(times) == 1 and times[0] * TILE_SIDE * max(across) <= STRIP_VALUES for times, _, across in chunks
+    ):
         return tiled
     if data.nbytes <= BYTES_IN_MEMORY:
         return tiled.persist()

@@ -11,13 +11,13 @@ from gridet.compiled import kernel
 class Sample(NamedTuple):
     """Arrays of (calendar month, place), but for `values`, which is (calendar month, year, place).
 
-    Of the `years` with a total, `count` are in the sample. The others hold infinity.
+    Of the `years` with a total, `size` are in the sample. The others hold infinity.
     The L-moments come from unbiased probability-weighted moments.
     """
 
     values: np.ndarray
     years: np.ndarray
-    count: np.ndarray
+    size: np.ndarray
     lowest: np.ndarray
     highest: np.ndarray
     mean: np.ndarray

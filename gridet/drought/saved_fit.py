@@ -117,7 +117,7 @@ def tally_fits(fits: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     unfit, lengths, fitted = [], [], 0
     for name, (_, scale, _, dry_share, years) in fits.items():
         missing = np.isnan(scale) & ~np.isnan(years)
-        fitted += np.count_nonzero(~np.isnan(scale))
+        fitted += int(np.count_nonzero(~np.isnan(scale)))
         lengths.append(years.mean(axis=0) + (split_name(name)[1] - 1) / 12)
         few = years < FEWEST_VALUES
         dry = ~few & (dry_share > 0) & (np.round(years * (1 - dry_share)) < FEWEST_VALUES)
