@@ -71,9 +71,7 @@ def on_a_cluster(options: list[object], run: Path) -> None:
     if running.returncode:
         raise SystemExit(running.returncode)
     elapsed = duration(time.perf_counter() - start)
-    print(
-        f"\nThe continent at 1 km, two years: {elapsed}, {peak / 1e6:,.0f} MB, {megabytes(run):,.0f} MB on disk"
-    )
+    print(f"\nAt 1 km, two years: {elapsed}, {peak / 1e6:,.0f} MB, {megabytes(run):,.0f} MB on disk")
 
 
 def main(earlier: Path, topics: list[str], scratch: Path) -> None:

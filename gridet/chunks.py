@@ -6,18 +6,17 @@ The NetCDF library does the same five times slower, and on one thread at a time.
 import math
 import operator
 from collections.abc import Iterator
-from itertools import pairwise, product
+from itertools import product
 
 import h5py
 import numpy as np
-from isal import isal_zlib
+from isal import igzip_lib, isal_zlib
 
 from gridet.compiled import kernel
 
 # A month's map and a cell's series then take about as long to read.
 SIDE, TIMES = 32, 24
 LEVEL = 2  # of ISA-L, whose highest is no smaller here
-STRETCH = 3 * SIDE**2  # a season of one chunk
 AT_ONCE = 256
 
 # The position of a chunk's first value in its array.
@@ -55,7 +54,8 @@ def compress(block: np.ndarray, chunk: tuple[int, ...]) -> Chunks:
             padded[tuple(map(slice, part.shape))] = part
             part = padded
         _shuffle(_words(np.ascontiguousarray(part)), planes)
-        chunks[corner] = _deflate(planes)
+        # With the least memory, ISA-L makes a new code table every few months, which saves a tenth.
+        chunks[corner] = igzip_lib.compress(planes.data, LEVEL, igzip_lib.COMP_ZLIB, igzip_lib.MEM_LEVEL_MIN)
     return chunks
 
 
@@ -84,20 +84,6 @@ def stored_chunks(source: h5py.Dataset, before: int | None = None) -> Iterator[C
     wanted = [corner for corner in corners(source) if before is None or corner[0] < before]
     for start in range(0, len(wanted), AT_ONCE):
         yield {corner: source.id.read_direct_chunk(corner)[1] for corner in wanted[start : start + AT_ONCE]}
-
-
-def _deflate(planes: np.ndarray) -> bytes:
-    """Each stretch of the bytes that vary most gets a code table of its own, which saves a tenth."""
-    if len(planes) < 4 or not planes[-2].any():
-        return isal_zlib.compress(planes.data, LEVEL)
-    size, content, stream = planes.shape[1], planes.reshape(-1).data, isal_zlib.compressobj(LEVEL)
-    first, last = (len(planes) - 2) * size, (len(planes) - 1) * size
-    cuts = [0, *range(first, last, STRETCH), last]
-    parts = [
-        stream.compress(content[slice(*ends)]) + stream.flush(isal_zlib.Z_SYNC_FLUSH)
-        for ends in pairwise(cuts)
-    ]
-    return b"".join([*parts, stream.compress(content[last:]), stream.flush()])
 
 
 def _words(values: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ DEM, NDVI, cover ──► land at places ────┘
 
 import tempfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ from gridet.mapping.model.baseline import Baseline
 from gridet.mapping.model.checkpoints import Checkpoints
 from gridet.mapping.model.months import GridModel
 from gridet.mapping.model.training import borrowed_forest, station_rows, tower_forest, tower_rows
+from gridet.mapping.run.averaging import tile_sums
 from gridet.mapping.run.daily import daily_maps
 from gridet.mapping.run.maps import assemble
 from gridet.mapping.run.provenance import fingerprint, input_files, provenance
@@ -100,8 +102,9 @@ def compute_run(
     for_workers = replace(baseline, weather=baseline.weather.stored(checkpoints.folder))
     model = GridModel(for_workers, config.model, config.layers)
     tiling = Tiling(grid, widened(config.map.tile, len(inputs.period.record)))
+    sums = partial(tile_sums, inputs.period.months)
     with execution(scheduler=config.scheduler):
-        tiles = None if in_memory else checkpoints.map_tiles(model, forest, land, tiling)
+        tiles = None if in_memory else checkpoints.map_tiles(model, forest, land, tiling, sums)
     maps, cell_baseline = assemble(inputs, tiles.layers if tiles else model.in_memory(forest, land, tiling))
     daily = daily_maps(inputs, model.baseline.weather, maps, checkpoints.folder) if config.daily else None
 

@@ -4,7 +4,7 @@ The tiles are compressed where they are made, and their chunks are copied into t
 """
 
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -27,6 +27,9 @@ from gridet.parallel import cluster_client
 from gridet.physics.tower_forest import load_forest
 from gridet.progress import dask_progress
 from gridet.publishing import HIDDEN
+
+# From a tile and its layers to a few small arrays.
+Summary = Callable[[Tile, Mapping[str, xr.Variable]], Mapping[str, np.ndarray]]
 
 
 @dataclass(frozen=True)
@@ -55,15 +58,19 @@ class Checkpoints:
         partial.replace(self.forest)
         return forest
 
-    def map_tiles(self, model: GridModel, forest: Forest, land: Land, tiling: Tiling) -> "MappedTiles":
-        """Map the tiles that are not on disk yet."""
+    def map_tiles(
+        self, model: GridModel, forest: Forest, land: Land, tiling: Tiling, summary: Summary | None = None
+    ) -> "MappedTiles":
+        """Map the tiles that are not on disk yet, and keep a `summary` beside each."""
         waiting = [tile for tile in tiling.tiles if not _path(self.folder, tile).exists()]
         if cluster_client():  # its workers read what is large from the folder
             self.keep_forest(lambda: forest)
             shared = opaque(model), delayed(load_forest)(self.forest), opaque(land.stored(self.folder))
         else:
             shared = opaque(model), opaque(forest), opaque(land)
-        task = opaque(partial(_map_tile, self.folder, chunk_shape(tiling.grid.shape, tiling.chunk_side)))
+        task = opaque(
+            partial(_map_tile, self.folder, chunk_shape(tiling.grid.shape, tiling.chunk_side), summary)
+        )
         with dask_progress("Mapping"):
             dask.compute(*(task(*shared, opaque(tile)) for tile in waiting))
         return MappedTiles(self.folder, tiling, len(tiling.tiles) - len(waiting))
@@ -91,6 +98,11 @@ class MappedTiles:
             for name, entry in _opened(self.folder, self.tiling.tiles[0]).index.items()
         }
 
+    def summaries(self) -> Iterator[tuple[Tile, Mapping[str, np.ndarray]]]:
+        for tile in self.tiling.tiles:
+            with np.load(_path(self.folder, tile).with_suffix(".npz")) as arrays:
+                yield tile, dict(arrays)
+
     def compressed(self, maps: xr.Dataset) -> Compressed:
         """The layers of `maps` that the tiles hold, for `write_netcdf`."""
         held = [name for name in self.layers if name in maps]
@@ -112,9 +124,18 @@ def _opened(folder: Path, tile: Tile) -> TileFile:
 
 
 def _map_tile(
-    folder: Path, chunk: tuple[int, ...], model: GridModel, forest: Forest, land: Land, tile: Tile
+    folder: Path,
+    chunk: tuple[int, ...],
+    summary: Summary | None,
+    model: GridModel,
+    forest: Forest,
+    land: Land,
+    tile: Tile,
 ) -> None:
-    write_tile(_path(folder, tile), tile, model.step_months(forest, land.places(tile)), chunk)
+    layers, path = model.step_months(forest, land.places(tile)), _path(folder, tile)
+    if summary:  # first, since it is the tile's own file that marks it as done
+        np.savez(path.with_suffix(".npz"), allow_pickle=False, **summary(tile, layers))
+    write_tile(path, tile, layers, chunk)
 
 
 def _read(folder: Path, name: str, tile: Tile) -> np.ndarray:

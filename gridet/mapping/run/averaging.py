@@ -1,93 +1,87 @@
-"""One pass over a run's months, for each cell's means and the region's months."""
+"""Each cell's means and the region's months, added up tile by tile."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
-import dask
 import numpy as np
 import pandas as pd
 import xarray as xr
-from dask.array.core import slices_from_chunks
 
 from gridet.analysis.intervals import DEPTHS, SHARES
 from gridet.analysis.periods import LEAST_COVER, SEASONS, annual_totals, too_filled
-from gridet.grid import cell_areas
-from gridet.mapping.tiles import opaque, widened
+from gridet.grid import Grid
+from gridet.mapping.tiles import Tile, Tiling, widened
+from gridet.parallel import thread_map
 from gridet.physics.years import YEAR, by_year, calendar_means, mean_of_known
-from gridet.progress import dask_progress
+from gridet.progress import track
 
 YEARLY = ("precip", *DEPTHS)
 REGIONAL = ("et", "precip", "et_lower", "et_upper", "filled")
 FIXED = ("unfamiliar", "landcover", "irrigated", "precip_doubt")
-BLOCK_SIDE = 64
+READ_SIDE = 64
+
+# A tile's `cells`, as (mean or count, row, cell), and its part of the `region`'s sums.
+Sums = Mapping[str, np.ndarray]
 
 
-def mean_maps(maps: xr.Dataset) -> xr.Dataset:
+def tile_sums(months: pd.DatetimeIndex, tile: Tile, layers: Mapping[str, xr.Variable]) -> Sums:
+    """From the tile's `layers` of (month, cell). The rows are those of `_averaged`, and then the seasons."""
+    values = {name: layer.values for name, layer in layers.items()}
+    et, filled = values["et"], values["filled"]
+    years, quarters = (_Periods.of(months, length, filled) for length in (YEAR, 3))
+    rows = []
+    for name in _averaged(layers):
+        steps = years.totals(values[name]) if name in YEARLY else values[name] + 0 * et
+        mean = _mean_year(steps, values[name], months) if name in YEARLY else mean_of_known(steps)
+        rows.append((mean, (~np.isnan(steps)).sum(axis=0)))
+    winter, *others = quarters.totals(et).reshape(-1, 4, et.shape[1]).swapaxes(0, 1)
+    rows += [(mean_of_known(steps), (~np.isnan(steps)).sum(axis=0)) for steps in (*others, winter)]
+
+    areas, gaps = tile.geometry.areas()[tile.inside], np.isnan(et)
+    mapped, missing = areas * ~gaps.all(axis=0), np.where(np.isnan(filled), np.float32(np.nan), gaps)
+    region = [*(_area_sums(values[name], mapped) for name in REGIONAL), _area_sums(missing, areas)]
+    return {"cells": np.array(rows, np.float32).swapaxes(0, 1), "region": np.stack(region)}
+
+
+def read_sums(maps: xr.Dataset) -> Iterable[tuple[Tile, Sums]]:
+    """Those of each tile of stored `maps`."""
+    maps, months = maps.assign(filled=filled_share(maps)), pd.DatetimeIndex(maps["time"])
+    tiles = Tiling(Grid.of(maps["elevation"]), widened(READ_SIDE, len(months))).tiles
+    layers = {name: maps.variables[name] for name in (*_averaged(maps), *REGIONAL)}
+
+    def sums(tile: Tile) -> tuple[Tile, Sums]:
+        cut = {name: xr.Variable(("time", "place"), tile.cut(layer)) for name, layer in layers.items()}
+        return tile, tile_sums(months, tile, cut)
+
+    return track(thread_map(sums, tiles), "Adding up years", len(tiles))
+
+
+def mean_maps(maps: xr.Dataset, sums: Iterable[tuple[Tile, Sums]]) -> xr.Dataset:
     """The content of means.nc. Beside each mean stands the count of its years or months."""
-    maps = maps.assign(filled=filled_share(maps))
-    monthly = maps[[name for name in maps if name in (*YEARLY, *REGIONAL, *SHARES)]]
-    side = widened(BLOCK_SIDE, maps.sizes["time"])
-    monthly = monthly.chunk(time=-1, y=side, x=side)
-    names, et = list(map(str, monthly)), monthly["et"]
-    sums = _Sums(names, pd.DatetimeIndex(et["time"]), np.asarray(cell_areas(et)))
-    blocks = zip(*(layer.data.to_delayed().ravel() for layer in monthly.values()), strict=True)
-    windows = slices_from_chunks(et.chunks[1:])  # type: ignore[index]
-    add = opaque(sums.add)
-    with dask_progress("Adding up years"):
-        tasks = [add(window, *layers) for window, layers in zip(windows, blocks, strict=True)]
-        regional: Any = sum(dask.compute(*tasks, scheduler="threads"))
-    means = {name: (("season", "y", "x")[-each.ndim :], each) for name, each in sums.maps.items()}
-    means |= {name: (("date",), each) for name, each in _regional_means(regional).items()}
-    coords = {**et.drop_vars("time").coords, "season": list(SEASONS), "date": et["time"].values}
-    found = xr.Dataset(means, coords)
-    for name, layer in found.items():
-        source = {"seasons": "et"}.get(str(name), str(name).removeprefix("region_"))
+    names, et = _averaged({*maps, "filled"}), maps["et"]
+    shape = len(names) + len(SEASONS), *et.shape[1:]
+    region = np.zeros((len(REGIONAL) + 1, 3, len(et)))
+    means, counts = np.full(shape, np.nan, np.float32), np.zeros(shape, np.int16)
+    for tile, found in sums:
+        for whole, part in zip((means, counts), found["cells"], strict=True):
+            whole[:, tile.rows, tile.columns][:, tile.inside] = part
+        region += found["region"]
+    layers = {name: xr.Variable("date", series) for name, series in _regional_means(region).items()}
+    for suffix, whole in {"": means, "_count": counts}.items():
+        layers |= {
+            name + suffix: xr.Variable(("y", "x"), each) for name, each in zip(names, whole, strict=False)
+        }
+        layers[f"seasons{suffix}"] = xr.Variable(("season", "y", "x"), whole[len(names) :])
+    for name, layer in layers.items():
+        source = "et" if name == "seasons" else name.removeprefix("region_")
         layer.attrs = dict(maps[source].attrs) if source in maps else {}
-    return found.assign({name: maps[name].compute() for name in FIXED if name in maps})
+    coords = {**et.drop_vars("time").coords, "season": list(SEASONS), "date": et["time"].values}
+    return xr.Dataset(layers, coords).assign({name: maps[name].compute() for name in FIXED if name in maps})
 
 
-class _Sums:
-    """Takes the blocks of the layers `names`, and fills `maps` with their cells' means and counts."""
-
-    def __init__(self, names: list[str], months: pd.DatetimeIndex, areas: np.ndarray) -> None:
-        self.names, self.months, self.areas = names, months, areas
-        self.maps: dict[str, np.ndarray] = {}
-        for name in (*(name for name in names if name in (*YEARLY, *SHARES)), "seasons"):
-            shape = (len(SEASONS), *areas.shape) if name == "seasons" else areas.shape
-            self.maps[name] = np.full(shape, np.nan, np.float32)
-            self.maps[f"{name}_count"] = np.zeros(shape, np.int16)
-
-    def add(self, window: tuple[slice, slice], *blocks: np.ndarray) -> Any:
-        """Returns the block's part of what `_regional_means` takes."""
-        given = dict(zip(self.names, blocks, strict=True))
-        inside = ~np.isnan(given["filled"]).all(axis=0)
-        if not inside.any():
-            return 0
-        layers = {
-            name: block.reshape(len(block), -1).compress(inside.ravel(), axis=1)
-            for name, block in given.items()
-        }
-        for name, values in self._of_cells(layers).items():
-            self.maps[name][..., *window][..., inside] = values
-        areas, gaps = self.areas[window][inside], np.isnan(layers["et"])
-        mapped = areas * ~gaps.all(axis=0)
-        missing = np.where(np.isnan(layers["filled"]), np.float32(np.nan), gaps)
-        return np.stack(
-            [*(_area_sums(layers[name], mapped) for name in REGIONAL), _area_sums(missing, areas)]
-        )
-
-    def _of_cells(self, layers: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-        months, et = self.months, layers["et"]
-        years, quarters = (_Periods.of(months, length, layers["filled"]) for length in (YEAR, 3))
-        steps = {name: years.totals(layers[name]) for name in YEARLY if name in layers}
-        steps |= {name: layers[name] + 0 * et for name in SHARES if name in layers}
-        steps["seasons"] = np.roll(quarters.totals(et).reshape(-1, 4, et.shape[1]), -1, axis=1)
-        means = {
-            name: _mean_year(values, layers[name], months) if name in YEARLY else mean_of_known(values)
-            for name, values in steps.items()
-        }
-        return means | {f"{name}_count": (~np.isnan(values)).sum(axis=0) for name, values in steps.items()}
+def _averaged(layers: Container[str]) -> list[str]:
+    return [name for name in (*YEARLY, *SHARES) if name in layers]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """A run's years, seasons and means, as GeoTIFFs and as the figures of its summary."""
 
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -17,7 +17,8 @@ from gridet.analysis.statistics.lines import fit_line
 from gridet.analysis.zones import zones_on
 from gridet.chunks import TIMES
 from gridet.grid import Grid
-from gridet.mapping.run.averaging import filled_share, mean_maps, whole_years
+from gridet.mapping.run.averaging import Sums, filled_share, mean_maps, read_sums, whole_years
+from gridet.mapping.tiles import Tile
 from gridet.output.geotiff import extend_geotiff, write_geotiff
 from gridet.output.styles import Classes, Diverging, Sequential, Style
 from gridet.output.tiff import TILE
@@ -65,14 +66,16 @@ class Means:
     earlier: Mapping[str, Path] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, maps: xr.Dataset) -> Self:
-        return cls._beside(maps, mean_maps(maps))
+    def of(cls, maps: xr.Dataset, sums: Iterable[tuple[Tile, Sums]] | None = None) -> Self:
+        """`sums` spares reading the maps again, where their tiles were added up as they were made."""
+        return cls._beside(maps, mean_maps(maps, sums or read_sums(maps)))
 
     @classmethod
     def updated(cls, earlier: xr.Dataset, before: xr.Dataset, maps: xr.Dataset, since: pd.Timestamp) -> Self:
         """From the `earlier` means of the maps `before`, which differ from `maps` only from `since` on."""
         recent = slice(pd.Timestamp(since.year - 1, 12, 1), None)
-        old, new = mean_maps(before.sel(time=recent)), mean_maps(maps.sel(time=recent))
+        spans = before.sel(time=recent), maps.sel(time=recent)
+        old, new = (mean_maps(part, read_sums(part)) for part in spans)
         means = earlier.drop_dims("date")
         for name in (str(name).removesuffix("_count") for name in new if str(name).endswith("_count")):
             if name not in earlier:

@@ -37,7 +37,7 @@ def write_run(run: Run, folder: Path) -> None:
     with execution(scheduler=config.scheduler if config.format == "zarr" else None):
         write_netcdf(run.dataset, path, ready=run.tiles and run.tiles.compressed(run.dataset))
     with open_own_file(path) as maps:
-        write_beside_maps(run, Means.of(maps), folder)
+        write_beside_maps(run, Means.of(maps, run.tiles and run.tiles.summaries()), folder)
 
 
 def write_beside_maps(run: Run, means: Means, folder: Path) -> None:
