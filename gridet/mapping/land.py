@@ -102,7 +102,7 @@ class Land:
 
     @classmethod
     def of(cls, layers: Mapping[str, xr.DataArray]) -> Self:
-        arrays = {name: layer.data for name, layer in layers.items()}
+        arrays = {name: layer.data if layer.chunks else layer.variable for name, layer in layers.items()}
         return cls(arrays, {name: layer.dims[:-2] for name, layer in layers.items()})
 
     def stored(self, folder: Path) -> Self:

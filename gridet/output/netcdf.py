@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import dask.array as da
 import h5py
@@ -18,6 +18,7 @@ from xarray.backends.netCDF4_ import NETCDF4_PYTHON_LOCK
 from gridet import chunks
 from gridet.chunks import Chunks, Corner
 from gridet.grid.georeference import GRID_MAPPING, axes_of, north_up, placement
+from gridet.grid.rasters.deflated import Deflated
 from gridet.grid.rasters.own_files import is_compressed_map, open_own_file
 from gridet.output.streaming import Region, aligned, stream
 from gridet.variables import VARIABLES
@@ -42,6 +43,25 @@ class Compressed:
     blocks: Iterable[tuple[str, Corner, Chunks]] = ()
     side: int = chunks.SIDE
 
+    @classmethod
+    def in_file(cls, path: Path, maps: xr.Dataset, before: int | None = None) -> Self:
+        """Those `maps` that the file has in gridet's own chunks, with only the chunks `before` that time."""
+        found = {str(name): layer for name, layer in maps.variables.items() if is_compressed_map(layer)}
+        side = max((max(each.encoding["chunksizes"][-2:]) for each in found.values()), default=chunks.SIDE)
+        layers = {
+            name: layer
+            for name, layer in found.items()
+            if (stored := Deflated.of(path, name)) and stored.chunks == chunks.chunk_shape(layer.shape, side)
+        }
+
+        def blocks() -> Iterator[tuple[str, Corner, Chunks]]:
+            for name, layer in layers.items():
+                with h5py.File(path) as file:
+                    for some in chunks.stored_chunks(file[name], before if "time" in layer.dims else None):
+                        yield name, (), some
+
+        return cls(layers, blocks(), side) if layers else cls()
+
 
 def write_netcdf(
     dataset: xr.Dataset, path: Path | str, compress: bool = True, *, ready: Compressed | None = None
@@ -55,13 +75,8 @@ def write_netcdf(
     if path.suffix == ".zarr":
         _write_zarr(dataset, path)
         return path
-    with disk_errors():
-        maps = _write_all_but_maps(dataset, path, compress, ready.side)
-        with h5py.File(path, "r+") as file:
-            targets = {name: file[name] for name in maps}
-            for name, origin, content in ready.blocks:
-                chunks.store(content, targets[name], origin)
-            _stream({name: maps[name] for name in maps if name not in ready.names}, targets)
+    with _created(dataset, path, compress, ready) as (maps, targets):
+        _stream({name: maps[name] for name in maps if name not in ready.names}, targets)
     return path
 
 
@@ -73,29 +88,21 @@ def extend_netcdf(source: Path, later: xr.Dataset, path: Path) -> None:
     later = later[[name for name, layer in later.items() if "time" in layer.dims]]
     with open_own_file(source) as stored:
         start = int(stored.indexes["time"].searchsorted(later.indexes["time"][0]))
-        maps = {str(name): layer.variable for name, layer in stored.items() if layer.ndim > 1}
-        copied = all(map(is_compressed_map, maps.values())) and start >= chunks.TIMES
-        first = start - start % chunks.TIMES if copied else 0  # the chunks from here on are made again
-        tail = _joined(stored.isel(time=slice(first, start)), later)
-        if not copied:
-            write_netcdf(tail, path)
+        first = start - start % chunks.TIMES  # the chunks from here on are made again
+        ready = Compressed.in_file(source, stored, first)
+        if not first or set(ready.names) != {name for name, layer in stored.items() if layer.ndim > 1}:
+            write_netcdf(_joined(stored.isel(time=slice(start)), later), path)
             return
+        tail = _joined(stored.isel(time=slice(first, start)), later)
         times = np.concatenate([stored["time"][:first], tail["time"]])
+        timed = {str(name): layer for name, layer in tail.items() if "time" in layer.dims}
         empty = {
             name: (layer.dims, da.empty((len(times), *layer.shape[1:]), dtype=layer.dtype), layer.attrs)
-            for name, layer in tail.items()
-            if "time" in layer.dims
+            for name, layer in timed.items()
         }
-        whole = _as_cf(tail.drop_dims("time").assign(empty).assign_coords(time=times)[list(tail)])
-        side = max(max(layer.encoding["chunksizes"][-2:]) for layer in maps.values())
-        with disk_errors():
-            names = _write_all_but_maps(whole, path, True, side)
-            with h5py.File(source) as earlier, h5py.File(path, "r+") as file:
-                targets = {name: file[name] for name in names}
-                for name in maps:
-                    for content in chunks.stored_chunks(earlier[name], first if name in empty else None):
-                        chunks.store(content, targets[name])
-                _stream({name: tail[name].data for name in map(str, empty)}, targets, first)
+        whole = tail.drop_dims("time").assign(empty).assign_coords(time=times)[list(tail)]
+        with _created(_as_cf(whole), path, True, ready) as (_, targets):
+            _stream({name: layer.data for name, layer in timed.items()}, targets, first)
 
 
 def _joined(earlier: xr.Dataset, later: xr.Dataset) -> xr.Dataset:
@@ -134,6 +141,20 @@ def disk_errors() -> Iterator[None]:
         if not any(word in str(error) for word in ("NetCDF", "errno")):
             raise
         raise OSError(f"{error}; the disk may be full") from error
+
+
+@contextmanager
+def _created(
+    dataset: xr.Dataset, path: Path, compress: bool, ready: Compressed
+) -> Iterator[tuple[dict[str, Any], dict[str, h5py.Dataset]]]:
+    """The file, with the chunks that are `ready`. Yields each map's values, and its place in the file."""
+    with disk_errors():
+        maps = _write_all_but_maps(dataset, path, compress, ready.side)
+        with h5py.File(path, "r+") as file:
+            targets = {name: file[name] for name in maps}
+            for name, origin, content in ready.blocks:
+                chunks.store(content, targets[name], origin)
+            yield maps, targets
 
 
 def _write_all_but_maps(dataset: xr.Dataset, path: Path, compress: bool, side: int) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from gridet.mapping.run.means import Means
 from gridet.mapping.run.readings_file import READINGS, write_readings
 from gridet.mapping.run.writing import write_beside_maps
 from gridet.output.geotiff import can_extend
-from gridet.output.netcdf import extend_netcdf, write_netcdf
+from gridet.output.netcdf import Compressed, extend_netcdf, write_netcdf
 from gridet.parallel import execution
 from gridet.physics.tower_forest import as_tower_forest
 from gridet.publishing import is_untouched, publish, published_files
@@ -144,7 +144,8 @@ def _write(
             forest=run.forest,
             training_rows=run.training_rows,
         )
-        write_beside_maps(updated, means, stage)
+        # The layers that the update left as they were still have their `encoding`, and are copied.
+        write_beside_maps(updated, means, stage, Compressed.in_file(run.folder / "baseline.nc", cells))
 
 
 def _write_days(

@@ -9,6 +9,7 @@ import xarray as xr
 
 from gridet.analysis.omissions import spans
 from gridet.errors import InputError
+from gridet.grid.rasters.own_files import open_own_file
 from gridet.mapping import Run
 from gridet.mapping.inputs.reading import Inputs
 from gridet.mapping.land import Land
@@ -37,14 +38,17 @@ def map_months(run: Run, inputs: Inputs, baseline: Baseline, scratch: Path) -> t
     when, start = ("end", first) if first > mapped[-1] else ("start", mapped[0])
     steps = slice(period.record.get_loc(start), None)
     layers = {name: layer.isel(time=steps, missing_dims="ignore") for name, layer in inputs.layers.items()}
-    for name, layer in stored.items():
-        kind, _, field = str(name).partition("_")
-        if kind in ("normal", "climate", when):
-            layers[f"start_{field}" if kind == when else str(name)] = layer
-    rest = replace(period, record=period.record[steps])
-    maps, cells = _mapped(
-        run, inputs, replace(baseline, period=rest, weather=baseline.weather.during(steps)), layers, scratch
+    rest = replace(
+        baseline, period=replace(period, record=period.record[steps]), weather=baseline.weather.during(steps)
     )
+    with open_own_file(
+        run.folder / "baseline.nc"
+    ) as file:  # without dask, since each tile reads its own part
+        for name, layer in file.items():
+            kind, _, field = str(name).partition("_")
+            if kind in ("normal", "climate", when):
+                layers[f"start_{field}" if kind == when else str(name)] = layer
+        maps, cells = _mapped(run, inputs, rest, layers, scratch)
     return maps, stored.assign({name: (layer.dims, layer.data) for name, layer in cells.items()})
 
 

@@ -65,3 +65,17 @@ def test_updates_leave_no_dead_room_in_a_file(maps, tmp_path):
     for count in range(30, 40):
         extend_netcdf(tmp_path / f"{count}.nc", maps.isel(time=[count]), tmp_path / f"{count + 1}.nc")
     assert (tmp_path / "40.nc").stat().st_size < 1.02 * write_netcdf(maps, tmp_path / "a.nc").stat().st_size
+
+
+@pytest.mark.parametrize(
+    "storage", [{"chunksizes": (5, 40, 7)}, {"chunksizes": (24, 16, 16)}, {"shuffle": False}]
+)
+def test_a_file_that_its_user_compressed_another_way_is_extended_too(maps, tmp_path, storage):
+    maps = maps[np.arange(30) % 6, :40, :70].assign_coords(
+        time=pd.date_range("2001-01", periods=30, freq="MS")
+    )
+    own = xr.load_dataset(write_netcdf(maps[:29].to_dataset(), tmp_path / "own.nc"), decode_coords="all")
+    own["et"].encoding |= storage
+    own.to_netcdf(tmp_path / "a.nc")
+    extend_netcdf(tmp_path / "a.nc", maps[29:].to_dataset(), tmp_path / "b.nc")
+    np.testing.assert_array_equal(xr.load_dataset(tmp_path / "b.nc")["et"], maps)

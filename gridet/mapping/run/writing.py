@@ -13,7 +13,7 @@ from gridet.mapping.run.opening import Run
 from gridet.mapping.run.provenance import write_record
 from gridet.mapping.run.readings_file import READINGS, write_readings
 from gridet.mapping.weather.blend import Blend
-from gridet.output.netcdf import write_netcdf
+from gridet.output.netcdf import Compressed, write_netcdf
 from gridet.output.tables import write_csv
 from gridet.parallel import execution
 
@@ -37,13 +37,17 @@ def write_run(run: Run, folder: Path) -> None:
     with execution(scheduler=config.scheduler if config.format == "zarr" else None):
         write_netcdf(run.dataset, path, ready=run.tiles and run.tiles.compressed(run.dataset))
     with open_own_file(path) as maps:
-        write_beside_maps(run, Means.of(maps, run.tiles and run.tiles.summaries()), folder)
+        write_beside_maps(
+            run,
+            Means.of(maps, run.tiles and run.tiles.summaries()),
+            folder,
+            run.tiles and run.tiles.compressed(run.cell_baseline),
+        )
 
 
-def write_beside_maps(run: Run, means: Means, folder: Path) -> None:
-    """All that `write_run` writes but the monthly and daily maps."""
-    baseline = baseline_dataset(run.baseline, run.cell_baseline)
-    write_netcdf(baseline, folder / "baseline.nc", ready=run.tiles and run.tiles.compressed(baseline))
+def write_beside_maps(run: Run, means: Means, folder: Path, cells: Compressed | None) -> None:
+    """All that `write_run` writes but the monthly and daily maps. `cells` is what is ready of baseline.nc."""
+    write_netcdf(baseline_dataset(run.baseline, run.cell_baseline), folder / "baseline.nc", ready=cells)
     if isinstance(run.baseline.weather, Blend):
         write_netcdf(weather_dataset(run.baseline.weather), folder / "weather.nc")
     if run.readings is not None:
