@@ -35,7 +35,7 @@ from gridet.physics import (
 from gridet.physics.error import half_width
 from gridet.physics.fitted import FITTED, FITTED_FILE
 from gridet.physics.model import fit_and_step
-from gridet.physics.other_water import LEAST_RATE, watered_rate
+from gridet.physics.other_water import LEAST_RATE, aridity, watered_rate
 from gridet.physics.rain_fed import MonthBefore, demand_of
 from gridet.physics.tower_forest import BUNDLED
 
@@ -69,11 +69,11 @@ PRODUCTS = ("gldas", "gleam", "era5_land", "openet")
 COVERAGE = 0.9
 # The share of each tower's own bias that the physics, and the forest, are not asked to match.
 FORGIVEN, FORGIVEN_BY_FOREST = 0.5, 1.0
-RESTRAINT = 500  # the parameters trade off against each other, and this keeps them near the guesses
+RESTRAINT = 250  # the parameters trade off against each other, and this keeps them near the guesses
 # A catchment gives one number, so a few of its months serve. Leaks and diversions make the largest misfits.
 EVERY_NTH_MONTH, CATCHMENT_WEIGHT, MOST_MISFIT = 17, 0.6, 0.25
 # The mean of shallow random trees flattens what they learn, and larger labels restore it.
-GAIN = 1.4
+GAIN = 1.55
 # Its terms let only fitted numbers ship.
 NO_ROWS = ["Gucheng"]
 
@@ -133,14 +133,15 @@ def fit_watered(towers: Sites, settings: ModelSettings) -> dict[str, float]:
     """The rate of irrigated towers, how far 90% of their months lie from it, and what wetlands add."""
     rain_fed = with_irrigated(replace(towers, surface=Surface.unknown(len(towers.names))), 0).run(settings).et
     forcing = Forcing(**towers.inputs)
-    forcing = Climate.of(towers.months, forcing, np.isfinite(forcing.epa)).in_gaps(towers.months, forcing)
+    climate = Climate.of(towers.months, forcing, np.isfinite(forcing.epa))
+    forcing, arid = climate.in_gaps(towers.months, forcing), aridity(climate, towers.surface)
     before = MonthBefore(*(np.vstack([field[:1], field[:-1]]) for field in (forcing.tmean, forcing.ndvi)))
     demand = demand_of(forcing, before, settings)
     known, weights = np.isfinite(towers.observed), np.sqrt(towers.weights)
 
     def rate(bare: float, green: float, flooded: float = 0) -> np.ndarray:
         cover = demand.cover + flooded * (1 - demand.cover)
-        return watered_rate(demand._replace(cover=cover), {"bare": bare, "green": green})
+        return watered_rate(demand._replace(cover=cover), arid, {"bare": bare, "green": green})
 
     def best(model: Callable[..., np.ndarray], guess: list[float], chosen: np.ndarray) -> np.ndarray:
         def misfit(values: np.ndarray) -> np.ndarray:

@@ -14,12 +14,15 @@ import pandas as pd
 from gridet.analysis.statistics.scores import nse, rmse
 from gridet.explain.drivers import RAW, feature_grids
 from gridet.forest import Forest, ForestSettings, train_forest
+from gridet.forest.trees import Trees, join_trees
 from gridet.mapping import Run
 
 # Many small trees, because the credit among related drivers swings with each tree's first splits.
-TREES = 48
+ROUNDS, TREES_A_ROUND = 12, 4
+# How many times over, at most, a round is asked to make up what the earlier ones missed.
+MOST_PUSH = 8
 ROWS_A_TREE = 5000
-LEAVES_A_TREE = 1250
+LEAVES_A_TREE = 625
 CELLS = 500
 TRAINING_ROWS = 20_000
 EXPLAINED_ROWS = 5000
@@ -52,7 +55,7 @@ def imitate(run: Run) -> Imitation:
     else:
         learned, tested = ~new_time, new_time
     training = _sample(table[learned], TRAINING_ROWS, random)
-    forest = train_forest(training[names], training["et"], _settings(len(training)), run.settings.seed)
+    forest = _grow(training[names], training["et"].to_numpy(), run.settings.seed)
 
     mapped, imitated = table.loc[tested, "et"].to_numpy(), forest.predict(table[tested])
     fidelity = {
@@ -70,11 +73,27 @@ def imitate(run: Run) -> Imitation:
     return Imitation(forest, rows.reset_index(drop=True), fidelity)
 
 
+def _grow(rows: pd.DataFrame, et: np.ndarray, seed: int) -> Forest:
+    """Trees in rounds, each leaning against the errors of the mean so far. The first ones alone still serve.
+
+    A plain forest spends its splits on seasons and places, and blurs what sets one year apart from another.
+    """
+    trees: list[tuple[np.ndarray, np.ndarray]] = []
+    mean = np.zeros(len(rows))
+    for done in range(ROUNDS):
+        labels = et + min(done, MOST_PUSH) * (et - mean)
+        forest = train_forest(rows, labels, _settings(len(rows)), seed * ROUNDS + done)
+        mean += (forest.predict(rows) - mean) / (done + 1)
+        trees += map(forest.trees.tree, range(forest.tree_count))
+    single = (Trees(nodes, np.array([0, len(nodes)]), weights) for nodes, weights in trees)
+    return Forest(join_trees(single, sum(len(nodes) for nodes, _ in trees)), forest.feature_names)
+
+
 def _settings(rows: int) -> ForestSettings:
     drawn = min(rows, ROWS_A_TREE)
     leaf = max(1, drawn // LEAVES_A_TREE)
     return ForestSettings(
-        trees=TREES, max_features=0.5, max_depth=100, min_samples_leaf=leaf, sample_share=drawn / rows
+        trees=TREES_A_ROUND, max_features=0.5, max_depth=100, min_samples_leaf=leaf, sample_share=drawn / rows
     )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gridet.physics import greenness, years
+from gridet.physics.bc2021 import TINY
 from gridet.physics.fao56 import Values
 
 # The length of record that the WMO asks of a climate normal.
@@ -57,6 +58,11 @@ class Climate:
     @property
     def doubt(self) -> np.ndarray:
         return doubt_after(self.years)
+
+    @property
+    def ee_over_epa(self) -> np.ndarray:
+        """Over the mean year. It is low where the air is dry."""
+        return self.normal.ee.sum(axis=0) / (self.normal.epa.sum(axis=0) + TINY)
 
     def in_gaps(self, months: pd.DatetimeIndex, forcing: Forcing) -> Forcing:
         """`forcing` with the calendar month's normal wherever a value is missing."""

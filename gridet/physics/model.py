@@ -235,7 +235,7 @@ def _step_soil(
     humid = np.vstack([state.last_humid, rain_fed.humidity(forcing) - rain_fed.humidity(normal)[calendar]])
     before = MonthBefore(tmean[:-1], ndvi[:-1])
     demand = rain_fed.demand_of(forcing, before, settings)
-    air = rain_fed.air_factor(humid, forcing.precip, normal.precip[calendar], climate, settings)
+    air = rain_fed.air_factor(calendar, humid, forcing.precip, normal, settings)
     drivers = rain_fed.soil_drivers(forcing, before, demand, settings)
     drivers = drivers._replace(rain=drivers.rain * rain_factor, energy=drivers.energy * air)
     water, sizes = soil.Stores(state.top_water, state.deep_water), rain_fed.store_sizes(climate, settings)
@@ -262,7 +262,8 @@ def _with_et(
     factor = _factor(climate, mean_year(stepped.et), surface, settings, forest)
     rain = climate.normal.precip.sum(axis=0)
     from_rain = np.minimum(stepped.et * factor[months.month - 1], epa)
-    watered = other_water.watered_rate(Demand(stepped.cover, stepped.energy, epa))
+    demand = Demand(stepped.cover, stepped.energy, epa)
+    watered = other_water.watered_rate(demand, other_water.aridity(climate, surface))
     lake = mean_year(surface.open_water).sum(axis=0) if surface.water.any() else rain
     return replace(
         climate,
@@ -295,7 +296,8 @@ def _totalled(
 ) -> tuple[ActualET, OtherWater]:
     """ET from land and open water. That from land is NaN where the month's Epa or the climate is."""
     from_rain = np.minimum(stepped.et * climate.factor[months.month - 1], epa)
-    other = other_water.other_water(inferred, from_rain, Demand(stepped.cover, stepped.energy, epa), surface)
+    demand = Demand(stepped.cover, stepped.energy, epa)
+    other = other_water.other_water(inferred, from_rain, demand, climate, surface)
     et = np.minimum((1 - surface.water) * from_rain + other.extra_water, epa)
     beta_c = np.where(np.isnan(et) | (surface.water == 1), np.nan, stepped.beta_c)
     if surface.water.any():

@@ -15,6 +15,9 @@ from gridet.physics.settings import ModelSettings
 from gridet.physics.state import State
 from gridet.physics.surface import Surface
 
+# The share of Epa beyond the energy that watered leaves draw from dry land around them. No tower stands in an
+# oasis, so it is set to bring full cover near FAO-56's reference ET. It fades out between these Ee/Epa.
+OASIS_EFFECT, DRY_AIR = 0.35, (0.45, 0.55)
 # What full green cover needs in a month, as a multiple of Epa, before the watered rate caps it.
 CROP_THIRST, WILD_THIRST = 1.25, 0.75
 EVERGREEN = 0.7  # share of all-year green that deep roots carry through a dry season, off cropland
@@ -58,14 +61,24 @@ class OtherWater(NamedTuple):
         )
 
 
-def watered_rate(demand: Demand, rate: Mapping[str, float] = FITTED["watered"]) -> np.ndarray:
+def aridity(climate: Climate, surface: Surface) -> np.ndarray:
+    """How dry the land around each place is, from 0 to 1. The map or the air shows it, and never the rain."""
+    return np.maximum(surface.desert, 1 - ramp(climate.ee_over_epa, *DRY_AIR))
+
+
+def watered_rate(
+    demand: Demand, arid: np.ndarray, rate: Mapping[str, float] = FITTED["watered"]
+) -> np.ndarray:
     """ET in mm from land that never lacks water, as a crop coefficient that rises with green cover.
 
-    >>> watered_rate(Demand(np.array([0, 1]), np.array(120), np.array(200)), {"bare": 0.25, "green": 1.0})
-    array([ 30., 120.])
+    >>> demand = Demand(cover=np.array([0, 1, 1]), energy=np.array(120), epa=np.array(200))
+    >>> watered_rate(demand, np.array([1, 0, 1]), {"bare": 0.25, "green": 1.0})
+    array([ 30., 120., 148.])
     """
-    coefficient = rate["bare"] + (rate["green"] - rate["bare"]) * demand.cover
-    return np.minimum(coefficient * demand.energy, demand.epa)
+    watered = (rate["bare"] + (rate["green"] - rate["bare"]) * demand.cover) * demand.energy
+    if arid.any():
+        watered += OASIS_EFFECT * arid * demand.cover * np.maximum(demand.epa - demand.energy, 0)
+    return np.minimum(watered, demand.epa)
 
 
 def shortfall(cover: np.ndarray, climate: Climate, surface: Surface, settings: ModelSettings) -> np.ndarray:
@@ -75,7 +88,8 @@ def shortfall(cover: np.ndarray, climate: Climate, surface: Surface, settings: M
     """
     normal, woody = climate.normal, surface.share("woody")
     demand = demand_of(normal, MonthBefore.in_cycle(normal), settings)
-    watered = watered_rate(demand._replace(cover=(cover + np.roll(cover, 1, axis=0)) / 2))
+    demand = demand._replace(cover=(cover + np.roll(cover, 1, axis=0)) / 2)
+    watered = watered_rate(demand, aridity(climate, surface))
     crops = np.maximum(surface.share("crops"), (1 - woody) * ramp(np.ptp(cover, axis=0), *CROP_SWING) / 2)
     waived = (WAIVED_ON_CROPS * crops + WAIVED_ELSEWHERE * (1 - crops)) * climate.doubt
     believed, sparing = (1 - waived) / settings.green_limit, 1 - WOODY * woody
@@ -85,8 +99,7 @@ def shortfall(cover: np.ndarray, climate: Climate, surface: Surface, settings: M
 
     wild = WILD_THIRST * sparing * (cover - EVERGREEN * cover.min(axis=0))
     thirst = crops * CROP_THIRST * cover + (1 - crops) * wild
-    humid = ramp(normal.ee.sum(axis=0) / (normal.epa.sum(axis=0) + TINY), *HUMID_AIR)
-    most = (1 - (1 - RAIN_FED_SHARE) * humid) * watered
+    most = (1 - (1 - RAIN_FED_SHARE) * ramp(climate.ee_over_epa, *HUMID_AIR)) * watered
     in_season = lacking(believed * np.minimum(thirst * normal.epa, most))
     # Roots can move water from one season to another, but cannot make it.
     in_year = (believed * YEARLY_THIRST * sparing * cover * normal.epa - climate.rain_fed).sum(axis=0)
@@ -133,7 +146,9 @@ def step_share(
     return shares, state._replace(recent_cover=recent, watered=share)
 
 
-def other_water(inferred: np.ndarray, rain_fed: np.ndarray, demand: Demand, surface: Surface) -> OtherWater:
+def other_water(
+    inferred: np.ndarray, rain_fed: np.ndarray, demand: Demand, climate: Climate, surface: Surface
+) -> OtherWater:
     """What lifts the wetlands and the irrigated share from `rain_fed` ET to the watered rate."""
     land = 1 - surface.water
     wetland, undeclared = land * surface.share("wetland"), np.isnan(surface.irrigated)
@@ -147,7 +162,7 @@ def other_water(inferred: np.ndarray, rain_fed: np.ndarray, demand: Demand, surf
     if wetland.any():  # some of its bare ground is flooded, and evaporates as leaves do
         flooded = FITTED["watered"]["flooded"] * wetland / (watered + TINY)
         demand = demand._replace(cover=demand.cover + (1 - demand.cover) * flooded)
-    rate = watered_rate(demand)
+    rate = watered_rate(demand, aridity(climate, surface))
     gap, doubt = rate - rain_fed, FITTED["watered"]["doubt"] * (rate + LEAST_RATE)
     lift = np.maximum(gap, 0)
     return OtherWater(

@@ -13,6 +13,7 @@ USUAL_COVER = 0.6  # at which the stores have their stated sizes
 TOP_GROWTH, DEEP_GROWTH = 0.7, 2.1  # of the stores' logarithms with cover
 MILD = 15.0  # °C
 HALF_DRY = 0.6  # P/Epa at which the air tells half as much as in a desert
+SEASON = 6  # months over which that P/Epa is taken
 AIR_MEMORY = 0.4
 
 
@@ -76,16 +77,19 @@ def soil_drivers(
 
 
 def air_factor(
-    humid: np.ndarray, rain: np.ndarray, usual_rain: np.ndarray, climate: Climate, settings: ModelSettings
+    calendar: np.ndarray, humid: np.ndarray, rain: np.ndarray, normal: Forcing, settings: ModelSettings
 ) -> np.ndarray:
-    """The complementary signal: in dry climates, air more humid than usual lies over wetter land.
+    """The complementary signal: after a dry season, air more humid than usual lies over wetter land.
 
-    `humid` is the `humidity` less its normal, from the month before the first.
+    `calendar` counts from 0 in January. `humid` is the `humidity` less its normal, from the month before.
     """
-    rainy = np.log((rain + 20) / (usual_rain + 20))
+    rainy = np.log((rain + 20) / (normal.precip + 20)[calendar])
     signal = humid[1:] + AIR_MEMORY * humid[:-1] - settings.rain_overlap * rainy
-    wetness = climate.normal.precip.sum(axis=0) / (climate.normal.epa.sum(axis=0) + 1)
-    return np.exp(settings.air_feedback / (1 + (wetness / HALF_DRY) ** 2) * signal)
+    supply, demand = (
+        sum(np.roll(cycle, lag, axis=0) for lag in range(SEASON)) for cycle in (normal.precip, normal.epa)
+    )
+    feedback = settings.air_feedback / (1 + (supply / (demand + 1) / HALF_DRY) ** 2)
+    return np.exp(np.asarray(feedback)[calendar] * signal)
 
 
 def _active_cover(ndvi: np.ndarray, ndvi_before: np.ndarray) -> np.ndarray:

@@ -107,7 +107,7 @@ def _soaked(rain: float32, room: float32, shares: np.ndarray) -> float32:
 
 @kernel(inline="always")
 def _ease(fullness: float32) -> float32:
-    """How freely roots draw on a store: 0 when it is empty, 1 when full."""
+    """How freely roots draw on the upper store: 0 when it is empty, 1 when full."""
     return fullness * (ONE + HALF_STRESS) / (fullness + HALF_STRESS)
 
 
@@ -150,7 +150,7 @@ def _step_through(
                 wetness = top / top_size
                 ease, bare = _ease(wetness), ground[place] * wetness
                 upper = plants[place] * ease + bare
-                beta = upper + plants[place] * (ONE - ease) * _ease(deep / deep_size)
+                beta = upper + plants[place] * (ONE - ease) * deep / deep_size
                 x = min(beta * energy[place] / demand, ONE)
                 wanted = min(demand * x * x * (TWO - x) * THIRD, most[place])  # BC2021's curve
                 from_top = min(wanted * upper / (beta + TINY), top)

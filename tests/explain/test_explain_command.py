@@ -95,7 +95,7 @@ def test_the_papers_forest_is_explained_itself_whatever_the_workers(paper_run):
     assert one.fidelity is None and set(one.features["model"]) == {"forest"}
     xr.testing.assert_identical(one.maps, two.maps)
     total = one.maps.attrs["base_value"] + one.maps["contribution"].sum("driver", skipna=False)
-    np.testing.assert_allclose(total, paper_run.dataset["et"].mean("time"), rtol=0, atol=1e-3)
+    np.testing.assert_allclose(total, paper_run.dataset["et"].mean("time"), rtol=2**-10)  # as stored
     assert "2 of the 6 trees" in " ".join(explain_run(paper_run, months=1, map_trees=2).notes)
 
 

@@ -6,7 +6,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from gridet.physics import Forcing, ModelSettings, Surface, actual_et, model_error, seasonal_ndvi
+from gridet.physics import (
+    Forcing,
+    ModelSettings,
+    Surface,
+    actual_et,
+    bc2021,
+    model_error,
+    seasonal_ndvi,
+    soil,
+)
 from gridet.physics.model import fit_and_step, step_from
 from gridet.physics.surface import cover_shares
 from gridet.variables import COVERS
@@ -160,6 +169,19 @@ def test_higher_w_turns_more_rain_into_et(climate):
     weather = climate(rain=[500])
     totals = [run(weather, settings=ModelSettings(w=w)).et.sum() for w in (1.5, 2.41, 4)]
     assert totals[0] < totals[1] < totals[2]
+
+
+@pytest.mark.parametrize("w", [1.1, 2.41, 10])
+def test_rain_soaks_in_by_fus_curve(w):
+    rain = np.geomspace(1, 20_000, 50)[None]
+    none, epa = 0 * rain, 0 * rain + 100
+    sizes = soil.Stores(none[0] + 100, none[0] + 500)
+    *_, water = soil.step(
+        soil.Drivers(rain, epa, none, none, none, none), soil.Stores(*none[[0, 0]]), sizes, w
+    )
+    assert water.top + water.deep == approx(
+        np.minimum(700 * bc2021.fu_curve(rain[0] / 700, w), 600), abs=0.01
+    )
 
 
 def test_static_ndvi_gets_a_green_summer_and_a_bare_winter(climate):
