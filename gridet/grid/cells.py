@@ -20,7 +20,7 @@ from gridet.grid.settings import WGS84
 from gridet.grid.vectors.boundary import kept_together, outline_in
 
 MAX_CELLS = 12_000_000
-MAX_BOX_CELLS = 32_000_000
+MAX_BOX_CELLS = 30_000_000
 METRES_PER_DEGREE = EARTH_RADIUS * np.pi / 180
 
 

@@ -13,6 +13,7 @@ import h5py
 import netCDF4
 import numpy as np
 import xarray as xr
+from numcodecs import Blosc
 from xarray.backends.netCDF4_ import NETCDF4_PYTHON_LOCK
 
 from gridet import chunks
@@ -271,6 +272,7 @@ def _write_zarr(dataset: xr.Dataset, path: Path) -> None:
     for name, array in list(dataset.data_vars.items()):
         if array.chunks is not None:
             dataset[name] = array.chunk({dim: sizes[dim] for dim in array.dims})
+        dataset[name].encoding["compressors"] = Blosc("zstd", 1, Blosc.SHUFFLE)
         if "grid_mapping" in array.attrs:  # where GDAL's Zarr driver looks
             dataset[name].attrs["_CRS"] = {"wkt": dataset[GRID_MAPPING].attrs["crs_wkt"]}
     dataset.to_zarr(path, mode="w", zarr_format=2)

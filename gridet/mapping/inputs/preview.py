@@ -11,13 +11,15 @@ from gridet.config import load_config
 from gridet.mapping.inputs.reading import Inputs
 from gridet.mapping.inputs.weather import FROM_GRID
 from gridet.mapping.land import LAYERS
-from gridet.mapping.model.months import MONTHLY_LAYERS
 from gridet.mapping.regions import BUNDLED
 from gridet.stations import StationWeather, prepare_weather
 from gridet.tables import Readings, read_stations
 from gridet.variables import VARIABLES
 
 LAYERS_SAMPLED = 12
+
+# What a cell takes on disk, compressed.
+BYTES_A_MONTH, BASELINE_BYTES = 6.5, 400
 
 
 def check_inputs(config: Path | str | None = None, **settings: Any) -> dict[str, pd.DataFrame]:
@@ -97,7 +99,7 @@ def _rasters(inputs: Inputs) -> pd.DataFrame:
 
 def _job(inputs: Inputs) -> pd.DataFrame:
     cells, months = int(inputs.grid.inside.sum()), inputs.period.months
-    megabytes = cells * len(months) * 4 * (len(MONTHLY_LAYERS) + 3) / 1e6
+    megabytes = cells * (len(months) * BYTES_A_MONTH + BASELINE_BYTES) / 1e6
     facts = {
         "stations": inputs.monthly["station"].nunique() if inputs.weather.stations else 0,
         "months": f"{len(months)} ({months[0]:%Y-%m} to {months[-1]:%Y-%m})",
