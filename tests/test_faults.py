@@ -107,8 +107,10 @@ def test_ctrl_c_stops_a_run_and_only_the_same_job_is_resumed(job, expected, tmp_
     assert tiles["resumed"] == (len(done) if change == "nothing" else 0) == tiles["all"] - len(painted)
 
 
-@pytest.mark.parametrize("most_bytes", [20_000, 3_000_000])
-def test_a_full_disk_is_a_clear_error_that_loses_nothing(job, expected, tmp_path, most_bytes):
+@pytest.mark.parametrize("share_of_maps", [0.01, 0.9])
+def test_a_full_disk_is_a_clear_error_that_loses_nothing(job, expected, tmp_path, share_of_maps):
+    most_bytes = int(share_of_maps * (job.parent / "seed0/et.nc").stat().st_size)
+
     def limit_files():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (most_bytes, most_bytes))
