@@ -13,6 +13,7 @@ from gridet.compiled import kernel
 SAME_PLACE_KM = 0.001
 # So many places in a row share most of their stations, and are summed side by side.
 GROUP = 64
+NO_RANK = np.int32(2**30)
 
 
 @dataclass
@@ -106,68 +107,93 @@ def _interpolate(
 
     A place's stations are added in the order of their numbers, so its result does not depend on its group.
     """
-    shares, sums = np.zeros((table.shape[1], GROUP), np.float32), np.empty(GROUP, np.float32)
-    reporting, fewest, enough = np.zeros(table.shape[1], np.bool_), 0, True
+    sums, fewest, enough = np.empty(GROUP, np.float32), 0, True
     for first in range(0, len(order), GROUP):
         group = slice(first, first + GROUP)
-        near = np.zeros(table.shape[1], np.bool_)
-        for station in order[group].flat:
-            near[station] = True
-        candidates = used = np.flatnonzero(near)
+        stations, ranks, plain = _by_station(order[group], weights[group], table.shape[1])
+        shares, reporting, used = np.empty_like(plain), np.zeros(len(stations), np.bool_), stations
         for step in range(len(table)):
             changed = step == 0
-            for station in candidates:
+            for row, station in enumerate(stations):
                 known = np.isfinite(table[step, station])
-                changed |= known != reporting[station]
-                reporting[station] = known
+                changed |= known != reporting[row]
+                reporting[row] = known
             if changed:
-                used, fewest = _share_out(
-                    reporting, candidates, order[group], weights[group], neighbours, shares
-                )
+                used, fewest = _share_out(reporting, ranks, plain, weights[group], neighbours, shares)
             enough &= fewest >= wanted[step]
             for place in range(GROUP):
                 sums[place] = 0 if fewest else np.nan
-            for station in used:
-                value = table[step, station]
+            for row in used:
+                value = table[step, stations[row]]
                 for place in range(GROUP):
-                    sums[place] += shares[station, place] * value
-            row = result[step, group]
-            for place in range(len(row)):
-                row[place] = sums[place]
+                    sums[place] += shares[row, place] * value
+            line = result[step, group]
+            for place in range(len(line)):
+                line[place] = sums[place]
     return enough
+
+
+@kernel()
+def _by_station(
+    order: np.ndarray, weights: np.ndarray, count: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A group's stations, and their ranks and weights as (station, place). The last place fills it up."""
+    rows = np.zeros(count, np.int64)
+    for station in order.flat:
+        rows[station] = 1
+    stations = np.flatnonzero(rows)
+    for row, station in enumerate(stations):
+        rows[station] = row
+    ranks, plain = np.full((len(stations), GROUP), NO_RANK), np.zeros((len(stations), GROUP), np.float32)
+    for place in range(GROUP):
+        own = min(place, len(order) - 1)
+        for rank in range(order.shape[1]):
+            ranks[rows[order[own, rank]], place], plain[rows[order[own, rank]], place] = (
+                rank,
+                weights[own, rank],
+            )
+    return stations, ranks, plain
 
 
 @kernel()
 def _share_out(
     reporting: np.ndarray,
-    candidates: np.ndarray,
-    order: np.ndarray,
+    ranks: np.ndarray,
+    plain: np.ndarray,
     weights: np.ndarray,
     neighbours: int,
     shares: np.ndarray,
 ) -> tuple[np.ndarray, int]:
-    """Fill `shares` as (station, place). Returns the stations used, and the fewest that a place found."""
-    for station in candidates:
+    """Fill `shares` as (station, place). Returns the rows that have one, and the fewest stations found."""
+    # The rank of the first station left out moves on by one for each silent station up to it.
+    edge, silent, moved = np.full(GROUP, np.int32(-1)), np.zeros(GROUP, np.int32), True
+    while moved:
+        moved = False
         for place in range(GROUP):
-            shares[station, place] = 0
-    used, ranks, fewest = (
-        np.zeros(len(reporting), np.bool_),
-        np.empty(neighbours + 1, np.int64),
-        neighbours + 1,
-    )
-    for place in range(len(order)):
-        count = 0
-        for rank in range(order.shape[1]):
-            ranks[count] = rank
-            count += reporting[order[place, rank]]
-            if count > neighbours:
-                break
-        fewest, total = min(fewest, count), 0.0
-        # Just under the first left-out station's weight, so that stations at one distance do not all cancel.
-        cut = 0.999 * weights[place, ranks[neighbours]] if count > neighbours else 0.0
-        for number in range(min(count, neighbours)):
-            total += weights[place, ranks[number]] - cut
-        for number in range(min(count, neighbours)):
-            station = order[place, ranks[number]]
-            shares[station, place], used[station] = (weights[place, ranks[number]] - cut) / total, True
-    return np.flatnonzero(used), fewest
+            moved |= edge[place] != neighbours + silent[place]
+            edge[place], silent[place] = neighbours + silent[place], 0
+        for row in range(len(ranks)):
+            if not reporting[row]:
+                for place in range(GROUP):
+                    silent[place] += ranks[row, place] <= edge[place]
+    cut, total, fewest = np.zeros(GROUP, np.float32), np.zeros(GROUP, np.float32), neighbours + 1
+    for place in range(GROUP):
+        if edge[place] < weights.shape[1]:
+            # Just under its weight, so that stations at one distance do not all cancel.
+            cut[place] = np.float32(0.999) * weights[min(place, len(weights) - 1), edge[place]]
+        else:
+            fewest = min(fewest, weights.shape[1] - silent[place])
+    used = np.zeros(len(ranks), np.bool_)
+    for row in np.flatnonzero(reporting):
+        taken = np.int32(0)
+        for place in range(GROUP):
+            within = ranks[row, place] < edge[place]
+            shares[row, place] = plain[row, place] - cut[place] if within else np.float32(0)
+            total[place] += shares[row, place]
+            taken |= np.int32(within)
+        used[row] = taken
+    rows = np.flatnonzero(used)
+    for row in rows:
+        for place in range(GROUP):
+            shares[row, place] /= total[place]
+    return rows, fewest
