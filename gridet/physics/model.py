@@ -108,7 +108,7 @@ def fit_and_step(
     if settings.method == "bc2021":
         et, beta_c = published_et(months, _jointly_known(forcing, settings, np.float64), learned, settings)
         return ModelRun(ActualET(et, beta_c, et * 0), OtherWater(*[et * 0] * 5), climate, [])
-    idle = np.logical_and.accumulate(np.isnan(known.precip))
+    idle = _before_record(known)
     whole = climate.in_gaps(months, known)
     spans = [slice(*ends) for ends in pairwise((0, *pauses, len(months)))]
 
@@ -177,7 +177,7 @@ def soil_account(
     known = _jointly_known(forcing, settings)
     whole, idle = climate.in_gaps(months, known), np.zeros(known.precip.shape, bool)
     if state is None:
-        idle = np.logical_and.accumulate(np.isnan(known.precip))
+        idle = _before_record(known)
         state = _first_state(months, whole, idle, climate, settings)
     account = np.zeros((len(soil.Account._fields), *idle.shape), np.float32)
     stepped = np.empty((len(_Stepped._fields), *idle.shape), np.float32)
@@ -194,6 +194,12 @@ def _jointly_known(forcing: Forcing, settings: ModelSettings, dtype: type = np.f
     return Forcing(*stack)
 
 
+def _before_record(known: Forcing) -> np.ndarray:
+    """The (month, place) before each place's first month with weather."""
+    missing = np.isnan(known.precip)
+    return np.logical_and.accumulate(missing) if missing[0].any() else np.zeros_like(missing)
+
+
 def _first_state(
     months: pd.DatetimeIndex, forcing: Forcing, idle: np.ndarray, climate: Climate, settings: ModelSettings
 ) -> State:
@@ -201,11 +207,14 @@ def _first_state(
     normal, sizes = climate.normal, rain_fed.store_sizes(climate, settings)
     before = MonthBefore.in_cycle(normal)
     mean_year = rain_fed.soil_drivers(normal, before, rain_fed.demand_of(normal, before, settings), settings)
-    opening = (months[0].month - 1 + idle.sum(axis=0)) % years.YEAR
+    first = idle.sum(axis=0)
+    opening = (months[0].month - 1 + first) % years.YEAR
     january = soil.equilibrium(mean_year, sizes, settings.w)
     *_, water = soil.step(mean_year, january, sizes, settings.w, np.arange(years.YEAR)[:, None] >= opening)
     # Fields that were laid out later must not water the record's first years.
-    first_year = years.mean_year(forcing.ndvi, months, ~idle & ((~idle).cumsum(axis=0) <= years.YEAR))
+    steps = np.arange(min(first.max(initial=0) + years.YEAR, len(months)))
+    opens = ~idle[steps] & (steps[:, None] < first + years.YEAR)
+    first_year = years.mean_year(forcing.ndvi[steps], months, opens)
     recent_cover = np.stack([green_cover(np.fmin(first_year, normal.ndvi))] * other_water.RECENT_YEARS)
     eve = months[0].month - 1
     none = np.zeros_like(before.tmean[eve])

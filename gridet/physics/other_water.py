@@ -150,6 +150,8 @@ def other_water(
     inferred: np.ndarray, rain_fed: np.ndarray, demand: Demand, climate: Climate, surface: Surface
 ) -> OtherWater:
     """What lifts the wetlands and the irrigated share from `rain_fed` ET to the watered rate."""
+    if (inferred == inferred[:1]).all():  # as without a series of NDVI; one row spares most of the work
+        inferred = inferred[:1]
     land = 1 - surface.water
     wetland, undeclared = land * surface.share("wetland"), np.isnan(surface.irrigated)
     guessed = np.maximum(land * inferred - wetland, 0) * undeclared
@@ -170,5 +172,5 @@ def other_water(
         lower=least * np.maximum(gap - doubt, 0),
         upper=most * np.maximum(gap + doubt, 0),
         inferred=guessed * lift,
-        irrigated=stated + guessed,
+        irrigated=np.broadcast_to(stated + guessed, lift.shape).copy(),
     )

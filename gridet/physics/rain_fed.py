@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from gridet.physics import bc2021, soil
+from gridet.physics import bc2021, soil, years
 from gridet.physics.climate import Climate, Forcing
 from gridet.physics.greenness import green_cover
 from gridet.physics.settings import ModelSettings
@@ -85,11 +85,10 @@ def air_factor(
     """
     rainy = np.log((rain + 20) / (normal.precip + 20)[calendar])
     signal = humid[1:] + AIR_MEMORY * humid[:-1] - settings.rain_overlap * rainy
-    supply, demand = (
-        sum(np.roll(cycle, lag, axis=0) for lag in range(SEASON)) for cycle in (normal.precip, normal.epa)
-    )
+    season = np.arange(years.YEAR) - np.arange(SEASON)[:, None]
+    supply, demand = normal.precip[season].sum(axis=0), normal.epa[season].sum(axis=0)
     feedback = settings.air_feedback / (1 + (supply / (demand + 1) / HALF_DRY) ** 2)
-    return np.exp(np.asarray(feedback)[calendar] * signal)
+    return np.exp(feedback[calendar] * signal)
 
 
 def _active_cover(ndvi: np.ndarray, ndvi_before: np.ndarray) -> np.ndarray:

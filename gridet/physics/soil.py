@@ -60,7 +60,7 @@ def step(
     shape = drivers.rain.shape
     et, beta_c = np.empty((2, *shape), np.float32)
     left = Stores(*(np.array(store, np.float32) for store in water))
-    drivers = Drivers(*(np.require(values, np.float32, "CW") for values in drivers))
+    drivers = Drivers(*(np.ascontiguousarray(values, np.float32) for values in drivers))
     sizes = Stores(*(np.array(size, np.float32) for size in sizes))
     idle = np.zeros(shape, bool) if idle is None else idle
     _step_through(drivers, sizes, idle, _soaking_shares(w), left, et, beta_c, account)

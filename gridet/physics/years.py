@@ -59,11 +59,9 @@ def baseline_months(known: np.ndarray, months: pd.DatetimeIndex, baseline: Years
 
 def mean_year(values: np.ndarray, months: pd.DatetimeIndex, chosen: np.ndarray) -> np.ndarray:
     """The mean of the `chosen` values in each calendar month, as (12, place), with short gaps bridged."""
-    values, chosen = np.broadcast_arrays(values, chosen)
+    values, chosen = map(np.ascontiguousarray, np.broadcast_arrays(values, chosen))
     sums, counts = np.zeros((2, YEAR, values.shape[1]))
-    _add_by_month(
-        np.require(values, None, "CW"), np.require(chosen, bool, "CW"), months[0].month - 1, sums, counts
-    )
+    _add_by_month(values, chosen, months[0].month - 1, sums, counts)
     means = sums / np.where(counts > 0, counts, np.nan)
     return (means if counts.all() else bridged(means)).astype(np.float32)
 
