@@ -40,7 +40,7 @@ class Surface(NamedTuple):
         return cls(np.zeros((len(COVERS), places), np.float32), nothing, nothing, nothing)
 
     def take(self, chosen: np.ndarray) -> Self:
-        return self._make(np.asarray(field)[..., chosen] if np.ndim(field) else field for field in self)
+        return type(self)(*(field[..., chosen] if field.ndim else field for field in map(np.asarray, self)))
 
     @property
     def water(self) -> np.ndarray:
