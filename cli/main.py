@@ -1,8 +1,10 @@
 """The `gridet` command. Command modules import the library inside their functions, so help is quick."""
 
 import atexit
+import ctypes
 import gc
 import os
+import platform
 import sys
 from importlib import import_module
 from typing import Any
@@ -33,6 +35,8 @@ COMMANDS = (
     "report",
 )
 OBJECTS_BETWEEN_COLLECTIONS = 50_000
+# The numbers that glibc gives M_TRIM_THRESHOLD, M_TOP_PAD and M_MMAP_THRESHOLD, and their bytes.
+MALLOC_OPTIONS = {-1: 2**28, -2: 2**26, -3: 2**25}
 
 
 class Commands(click.Group):
@@ -65,5 +69,13 @@ def main() -> None:
     # Searching the libraries' objects for cycles, as they are imported and again at exit, costs a second.
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+    if platform.libc_ver()[0] == "glibc":
+        _keep_freed_memory()
     # Windows redirects output in a code page that lacks β, and most of the world's place names.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+
+
+def _keep_freed_memory() -> None:
+    """Handing each tile's arrays back to the system, and asking for them again, takes a seventh of a run."""
+    for option, size in MALLOC_OPTIONS.items():
+        ctypes.CDLL(None).mallopt(option, size)

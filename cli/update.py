@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gridet_cli.options import EXISTING, PATH, FileLists, workers_option
+from gridet_cli.options import EXISTING, PATH, FileLists, execution_options
 from gridet_cli.printing import wrapped
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     help="Take an odd record as real, as in 1428:precip.",
 )
 @click.option("--out", type=PATH, help="Write the updated run here, and leave RUN as it is.")
-@workers_option
+@execution_options
 def command(run: Path, **options: Any) -> None:
     """Add the months that have arrived to RUN. Earlier months stay as they are, unless --from revises them.
 

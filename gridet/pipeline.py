@@ -6,7 +6,6 @@ DEM, NDVI, cover ──► land at places ────┘
 """
 
 import tempfile
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -99,14 +98,13 @@ def compute_run(
     land = Land.of(inputs.layers)
     stations, baseline, forest, rows = _fit_baseline(inputs, land, checkpoints)
 
-    for_workers = replace(baseline, weather=baseline.weather.stored(checkpoints.folder))
-    model = GridModel(for_workers, config.model, config.layers)
+    model = GridModel(baseline, config.model, config.layers)
     tiling = Tiling(grid, widened(config.map.tile, len(inputs.period.record)))
     sums = partial(tile_sums, inputs.period.months)
     with execution(scheduler=config.scheduler):
         tiles = None if in_memory else checkpoints.map_tiles(model, forest, land, tiling, sums)
     maps, cell_baseline = assemble(inputs, tiles.layers if tiles else model.in_memory(forest, land, tiling))
-    daily = daily_maps(inputs, model.baseline.weather, maps, checkpoints.folder) if config.daily else None
+    daily = daily_maps(inputs, baseline.weather, maps, checkpoints.folder) if config.daily else None
 
     facts = {
         "forest": {"trees": forest.tree_count, "features": forest.feature_names, "rows": len(rows.labels)},

@@ -43,6 +43,10 @@ class Precision:
         return result
 
 
+# In mm a month. It moves a depth by at most 0.06 mm, where the model's error is about 16 mm.
+DEPTH = Precision(bits=8, finest=2**-7, coarsest=2**-3)
+
+
 @kernel()
 def _round(values: np.ndarray, relative: float, finest: float, coarsest: float) -> None:
     for at in range(len(values)):

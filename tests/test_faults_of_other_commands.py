@@ -13,7 +13,6 @@ import xarray as xr
 from distributed import LocalCluster
 
 import gridet
-from gridet.parallel import execution
 
 pytestmark = pytest.mark.slow
 SMALL = {"region": "imsyrb", "resolution": 40000, "map": {"tile": 12}}
@@ -77,10 +76,6 @@ def test_a_kill_loses_nothing_and_a_cluster_then_gives_the_same(cli, command, ea
     assert process.returncode == -signal.SIGKILL and visible_files(there) == before
 
     tasks = cluster.scheduler.n_tasks
-    if command == "update":
-        with execution(scheduler=cluster.scheduler_address):
-            cli(*line)
-    else:
-        cli(*line, *quick, "--scheduler", cluster.scheduler_address)
+    cli(*line, *quick, "--scheduler", cluster.scheduler_address)
     assert cluster.scheduler.n_tasks > tasks
     xr.testing.assert_equal(result(there / name), expected)

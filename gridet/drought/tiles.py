@@ -12,11 +12,9 @@ from gridet.drought.fitting import PARAMETERS
 from gridet.drought.indices import BLOCK_PLACES
 from gridet.drought.recipes import Recipe, Windows
 from gridet.drought.saved_fit import rounded_fit, tally_fits
-from gridet.rounding import Precision
+from gridet.rounding import DEPTH
 
 Arrays = dict[str, np.ndarray]
-# No coarser than a run keeps its depths, so drought.nc repeats those exactly.
-DEPTH = Precision(bits=8, finest=2**-7, coarsest=2**-3)
 
 
 @dataclass

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+import dask.array as da
 import numpy as np
 import xarray as xr
-from dask.delayed import Delayed, delayed
 
 from gridet.config import Config
 from gridet.disk import DiskArray
@@ -24,7 +26,7 @@ from gridet.mapping import agreement
 from gridet.mapping.period import Period
 from gridet.mapping.places import Places
 from gridet.mapping.surface import COVER, DECLARED
-from gridet.mapping.tiles import Tile, opaque
+from gridet.mapping.tiles import Tile, Tiling, opaque
 from gridet.mapping.vegetation import KINDS, kind_of
 
 
@@ -117,11 +119,29 @@ class Land:
         }
         return Places(*tile.lon_lat(), land)
 
-    def lazy_places(self, tile: Tile) -> Delayed:
-        """`places` as a task, for layers that are dask arrays."""
-        windows = {name: array[..., tile.rows, tile.columns] for name, array in self.arrays.items()}
-        whole = opaque(replace(tile, rows=slice(None), columns=slice(None)))
-        return delayed(Land)(windows, opaque(self.axes)).places(whole)
+    def map_tiles(
+        self, function: Callable[[Places], np.ndarray], tiling: Tiling, leading: tuple[int, ...]
+    ) -> da.Array:
+        """`function` of each tile's places, as a lazy (*leading, y, x) array. A task reads four tiles.
+
+        Slicing each lazy layer for each tile would take a third as long as the model does.
+        """
+        side, new_axes = 2 * tiling.side, {f"new {number}": size for number, size in enumerate(leading)}
+        corners = {(tile.rows.start, tile.columns.start): tile for tile in tiling.tiles}
+        indexed: list[Any] = [opaque(function), None, opaque(corners), None, opaque(self.axes), None]
+        for axis, length in zip("yx", tiling.grid.shape, strict=True):
+            indexed += [da.arange(length, chunks=side), axis]
+        for name, axes in self.axes.items():
+            array, chunks = self.arrays[name], (*[-1] * len(axes), side, side)
+            lazy = (
+                array.rechunk(chunks) if hasattr(array, "dask") else da.from_array(array, chunks, name=False)
+            )
+            indexed += [lazy, (*(f"{name} {axis}" for axis in axes), "y", "x")]
+        meta = np.empty((0,) * (len(leading) + 2), np.float32)
+        task = partial(_map_block, leading, tiling.side)
+        return da.blockwise(
+            task, (*new_axes, "y", "x"), *indexed, new_axes=new_axes, concatenate=True, meta=meta
+        )
 
     def with_layers(self, layers: Mapping[Any, xr.DataArray]) -> "Land":
         more = Land.of(layers)
@@ -137,3 +157,22 @@ class Land:
             values[..., inside] = layer.isel(y=xr.Variable("place", rows), x=xr.Variable("place", columns))
             land[name] = xr.Variable((*self.axes[name], "place"), values)
         return replace(stations, land=land)
+
+
+def _map_block(
+    leading: tuple[int, ...],
+    side: int,
+    function: Callable[[Places], np.ndarray],
+    corners: Mapping[tuple[int, int], Tile],
+    axes: Mapping[str, tuple[Any, ...]],
+    rows: np.ndarray,
+    columns: np.ndarray,
+    *layers: np.ndarray,
+) -> np.ndarray:
+    land = Land(dict(zip(axes, layers, strict=True)), axes)
+    block = np.full((*leading, len(rows), len(columns)), np.nan, np.float32)
+    for top, left in product((0, side), repeat=2):
+        if tile := corners.get((rows[0] + top, columns[0] + left)):
+            own = replace(tile, rows=slice(top, top + side), columns=slice(left, left + side))
+            block[..., own.rows, own.columns] = own.spread(function(land.places(own)))
+    return block

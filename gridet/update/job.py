@@ -63,6 +63,7 @@ def update_run(
     accept: Sequence[str] = (),
     out: Path | str | None = None,
     workers: int | None = None,
+    scheduler: str | None = None,
 ) -> Update:
     """Add the months that have arrived to a run, as `gridet update` does. Earlier months stay as they are.
 
@@ -74,6 +75,7 @@ def update_run(
         accept: Odd records that are real, as "wind" or "1428:wind". The run remembers them.
         out: A folder for the updated run, which leaves `run` untouched.
         workers: Threads to use. By default, all cores.
+        scheduler: The address of a dask cluster that shares the run's folder, to map the months there.
     """
     folder = Run.of(run).folder
     given = {"stations": stations, "gridded_weather": weather, "ndvi": ndvi, "rain": rain}
@@ -86,11 +88,13 @@ def update_run(
             earlier = Run.open(folder)
             with earlier.dataset:
                 arrivals = Arrivals.read(earlier, sources, _since(earlier, from_month))
-                update = _update(arrivals.accepting(accept), sources, stage)
+                update = _update(arrivals.accepting(accept), sources, stage, scheduler)
     return replace(update, run=Run.open(folder))
 
 
-def _update(arrivals: Arrivals, sources: Mapping[str, GivenInput], stage: Path) -> Update:
+def _update(
+    arrivals: Arrivals, sources: Mapping[str, GivenInput], stage: Path, scheduler: str | None
+) -> Update:
     run, since = arrivals.run, arrivals.since
     mapped = run.dataset.indexes["time"]
     weather, changes = checked_weather(arrivals), arrivals.changes
@@ -107,7 +111,7 @@ def _update(arrivals: Arrivals, sources: Mapping[str, GivenInput], stage: Path) 
     inputs = whole_inputs(arrivals, weather, revised.union(added)[0])
     update = replace(update, notes=list(dict.fromkeys(inputs.notes)))
     with tempfile.TemporaryDirectory(dir=stage, ignore_cleanup_errors=True) as scratch:
-        _write(update, arrivals, inputs, sources, stage, Path(scratch))
+        _write(update, arrivals, inputs, sources, stage, Path(scratch), scheduler)
     write_report(Run.open(stage), stage, replaced=run.folder)
     return update
 
@@ -119,11 +123,13 @@ def _write(
     sources: Mapping[str, GivenInput],
     stage: Path,
     scratch: Path,
+    scheduler: str | None,
 ) -> None:
     run, config, first = update.run, inputs.config, inputs.period.months[0]
     stations = add_actual_et(inputs.monthly, config.model, config.baseline, as_tower_forest(run.forest))
     baseline = replace(run.baseline, period=inputs.period, weather=continued_weather(run, inputs, stations))
-    maps, cells = map_months(run, inputs, baseline, scratch)
+    with execution(scheduler=scheduler):
+        maps, cells = map_months(run, inputs, baseline, scratch)
     name = config.maps_file("et")
     extend_netcdf(run.folder / name, _layers_of(run, maps), stage / name)
 

@@ -14,7 +14,8 @@ from gridet.grid import RAIN_NAMES, RasterSettings, read_ndvi, read_rain, sample
 from gridet.grid.rasters.opening import open_sources
 from gridet.grid.rasters.timeline import Timeline
 from gridet.mapping import Run
-from gridet.mapping.model.precision import DEPTH, NDVI
+from gridet.mapping.model.precision import NDVI
+from gridet.rounding import DEPTH
 from gridet.update.changes import changed_maps
 from gridet.update.sources import GivenInput, located
 

@@ -5,7 +5,7 @@ The tiles are compressed where they are made, and their chunks are copied into t
 
 import shutil
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Self
@@ -65,6 +65,9 @@ class Checkpoints:
         waiting = [tile for tile in tiling.tiles if not _path(self.folder, tile).exists()]
         if cluster_client():  # its workers read what is large from the folder
             self.keep_forest(lambda: forest)
+            model = replace(
+                model, baseline=replace(model.baseline, weather=model.baseline.weather.stored(self.folder))
+            )
             shared = opaque(model), delayed(load_forest)(self.forest), opaque(land.stored(self.folder))
         else:
             shared = opaque(model), opaque(forest), opaque(land)

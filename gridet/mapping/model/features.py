@@ -6,7 +6,7 @@ import numpy as np
 from propcache import cached_property
 
 from gridet.forest import Forest
-from gridet.mapping.model.precision import DEPTH, NDVI
+from gridet.mapping.model.precision import NDVI
 from gridet.mapping.surface import surface_at
 from gridet.mapping.vegetation import monthly_ndvi
 from gridet.mapping.weather.gridded import PRODUCT_RAIN_DOUBT
@@ -26,6 +26,7 @@ from gridet.physics import (
 from gridet.physics.model import ModelRun, fit_and_step, step_from
 from gridet.physics.parts import Parts, parts_of
 from gridet.physics.years import Years, within
+from gridet.rounding import DEPTH
 
 # Those of the default forests that 0.1.0 and 0.2.0 stored, which imitate the station model.
 IMITATING = (

@@ -11,7 +11,7 @@ from gridet.mapping.model.baseline import Baseline
 from gridet.mapping.model.cell_baseline import pack, pack_end, unpack
 from gridet.mapping.model.familiarity import traits_of
 from gridet.mapping.model.features import Features, forest_et, part_of_map
-from gridet.mapping.model.precision import DEPTH, as_stored, portions_as_stored
+from gridet.mapping.model.precision import as_stored, portions_as_stored
 from gridet.mapping.model.uncertainty import half_width
 from gridet.mapping.places import Places
 from gridet.mapping.tiles import Tiling
@@ -19,6 +19,7 @@ from gridet.parallel import thread_map
 from gridet.physics import ModelSettings
 from gridet.physics.parts import Parts
 from gridet.progress import track
+from gridet.rounding import DEPTH
 
 MONTHLY_LAYERS = ("et", "et_lower", "et_upper", "extra_water", "precip", "epa", "ndvi", "filled")
 

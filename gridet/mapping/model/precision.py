@@ -4,10 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from gridet.rounding import Precision
+from gridet.rounding import DEPTH, Precision
 
-# In mm a month. Rounding moves a depth by at most 0.06 mm, where the model's error is about 16 mm.
-DEPTH = Precision(bits=8, finest=2**-7, coarsest=2**-3)
 DEMAND = Precision(bits=7, finest=2**-7, coarsest=1)
 BOUND = Precision(bits=5, finest=2**-3, coarsest=2)
 PORTION = Precision.steps_of(2**-7)  # of a day's depth, or of one of ET's parts

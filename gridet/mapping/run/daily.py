@@ -37,8 +37,8 @@ def daily_maps(inputs: Inputs, weather: Network, maps: xr.Dataset, folder: Path)
     grid, config, months = inputs.grid, inputs.config, pd.DatetimeIndex(maps.indexes["time"])
     side, grid_days = 2 * config.map.tile, inputs.weather.grid_days
     tiling = Tiling(grid, side)
-    if grid_days and config.scheduler:
-        grid_days = grid_days.stored(folder)
+    if config.scheduler:
+        weather, grid_days = weather.stored(folder), grid_days and grid_days.stored(folder)
     heights = {tile.name: tile.cut(inputs.layers["elevation"].values) for tile in tiling.tiles}
     monthly = maps[["et", "precip"]].chunk(time=MONTHS_AT_ONCE, y=side, x=side)
     totals = {name: layer.data.to_delayed(optimize_graph=False) for name, layer in monthly.items()}

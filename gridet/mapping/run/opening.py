@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 import rioxarray  # noqa: F401
 import xarray as xr
-from dask.delayed import Delayed, delayed
 from geopandas import GeoDataFrame
 from propcache import cached_property
 
@@ -34,7 +33,7 @@ from gridet.mapping.run.baseline_file import read_baseline
 from gridet.mapping.run.provenance import FORMAT_VERSION
 from gridet.mapping.run.readings_file import READINGS, read_readings
 from gridet.mapping.surface import with_surface
-from gridet.mapping.tiles import Tile, Tiling, opaque, widened
+from gridet.mapping.tiles import Tiling, widened
 from gridet.mapping.weather.network import Network
 from gridet.mapping.weather.source import WeatherSource
 from gridet.output.tables import read_csv
@@ -278,12 +277,8 @@ class Run:
         land = self.land.with_layers(self.cell_baseline)
         if self.record["format_version"] == 1:  # its rain did not yet rise above the gauges
             land = land.with_layers({"precip": self.dataset["precip"]})
-        land, shared = land.with_layers(layers or {}), (opaque(function), opaque(weather), when)
-
-        def block(tile: Tile) -> Delayed:
-            return delayed(_block)(*shared, land.lazy_places(tile), opaque(tile))
-
-        return Tiling(self.grid, self.tile_side).mosaic(block, leading)
+        mapping, tiling = partial(_from_start, function, weather, when), Tiling(self.grid, self.tile_side)
+        return land.with_layers(layers or {}).map_tiles(mapping, tiling, leading)
 
     def _file(self, name: str) -> Path:
         if not (self.folder / name).exists():
@@ -314,10 +309,10 @@ class Run:
 RunLike = Run | Path | str | xr.Dataset | xr.DataArray
 
 
-def _block(
-    function: Callable[..., np.ndarray], weather: WeatherSource, when: str, places: Places, tile: Tile
+def _from_start(
+    function: Callable[..., np.ndarray], weather: WeatherSource, when: str, places: Places
 ) -> np.ndarray:
-    return tile.spread(function(weather, places, cell_baseline.unpack(places.land, when)))
+    return function(weather, places, cell_baseline.unpack(places.land, when))
 
 
 def _features(
