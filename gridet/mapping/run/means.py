@@ -22,7 +22,6 @@ from gridet.mapping.tiles import Tile
 from gridet.output.geotiff import extend_geotiff, write_geotiff
 from gridet.output.styles import Classes, Diverging, Sequential, Style
 from gridet.output.tiff import TILE
-from gridet.parallel import thread_map
 from gridet.progress import track
 
 GEOTIFF_BLOCK = {"time": 4 * TIMES, "y": TILE, "x": TILE}
@@ -206,4 +205,5 @@ class Means:
 
         names = [name for name, (layer, _, _) in layers.items() if layer.size or name in self.earlier]
         folder.mkdir(parents=True, exist_ok=True)
-        list(track(thread_map(write, names), "Writing GeoTIFFs", len(names)))
+        for name in track(names, "Writing GeoTIFFs"):
+            write(name)
