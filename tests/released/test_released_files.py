@@ -99,4 +99,6 @@ def test_a_drought_fit_gives_its_indices(cli, stored):
     before, after = (pd.read_csv(stored / name / "regional.csv") for name in ("drought", "again"))
     of_et = list(before.filter(regex="^(et|esi_.*)$"))  # these follow today's station model
     pd.testing.assert_frame_equal(after.drop(columns=of_et), before.drop(columns=of_et), atol=2e-3)
-    assert after[of_et].corrwith(before[of_et]).min() > 0.9
+    # That model's seasons shift each calendar month against the fit, but wet and dry years must agree.
+    then, now = (t[of_et] - t[of_et].groupby(t.index % 12).transform("mean") for t in (before, after))
+    assert now.corrwith(then).min() > 0.95
