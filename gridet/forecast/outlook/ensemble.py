@@ -30,8 +30,6 @@ class Ensemble:
 
     The members are the years within the first `cut` months of the series, and nothing is learned from later
     ones. An origin is the index of the last month that is known. The axis `depth` holds `DEPTHS`, in mm.
-
-    An origin is the index of the last month that is seen. The axis `depth` holds `DEPTHS`, in mm.
     """
 
     def __init__(self, model: RunModel, places: Places, cut: int) -> None:

@@ -4,12 +4,14 @@ from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
+import dask.array as da
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from gridet.analysis.intervals import DEPTHS, SHARES
 from gridet.analysis.periods import LEAST_COVER, SEASONS, annual_totals, too_filled
+from gridet.disk import spilling_zeros
 from gridet.grid import Grid
 from gridet.mapping.tiles import Tile, Tiling, widened
 from gridet.parallel import thread_map
@@ -20,8 +22,9 @@ YEARLY = ("precip", *DEPTHS)
 REGIONAL = ("et", "precip", "et_lower", "et_upper", "filled")
 FIXED = ("unfamiliar", "landcover", "irrigated", "precip_doubt")
 READ_SIDE = 64
+ANNUAL_ROWS = 1024
 
-# A tile's `cells`, as (mean or count, row, cell), and its part of the `region`'s sums.
+# A tile's `cells` as (mean or count, row, cell), their `annual` ET, and its part of the `region`'s sums.
 Sums = Mapping[str, np.ndarray]
 
 
@@ -41,7 +44,8 @@ def tile_sums(months: pd.DatetimeIndex, tile: Tile, layers: Mapping[str, xr.Vari
     areas, gaps = tile.geometry.areas()[tile.inside], np.isnan(et)
     mapped, missing = areas * ~gaps.all(axis=0), np.where(np.isnan(filled), np.float32(np.nan), gaps)
     region = [*(_area_sums(values[name], mapped) for name in REGIONAL), _area_sums(missing, areas)]
-    return {"cells": np.array(rows, np.float32).swapaxes(0, 1), "region": np.stack(region)}
+    cells = np.array(rows, np.float32).swapaxes(0, 1)
+    return {"cells": cells, "annual": years.totals(et), "region": np.stack(region)}
 
 
 def read_sums(maps: xr.Dataset) -> Iterable[tuple[Tile, Sums]]:
@@ -57,13 +61,18 @@ def read_sums(maps: xr.Dataset) -> Iterable[tuple[Tile, Sums]]:
     return track(thread_map(sums, tiles), "Adding up years", len(tiles))
 
 
-def mean_maps(maps: xr.Dataset, sums: Iterable[tuple[Tile, Sums]]) -> xr.Dataset:
-    """The content of means.nc. Beside each mean stands the count of its years or months."""
+def mean_maps(maps: xr.Dataset, sums: Iterable[tuple[Tile, Sums]]) -> tuple[xr.Dataset, xr.DataArray]:
+    """The content of means.nc, where each mean has the count of its years or months; and whole years' ET."""
     names, et = _averaged({*maps, "filled"}), maps["et"]
     shape = len(names) + len(SEASONS), *et.shape[1:]
     region = np.zeros((len(REGIONAL) + 1, 3, len(et)))
     means, counts = np.full(shape, np.nan, np.float32), np.zeros(shape, np.int16)
+    years, months = np.unique(et["time"].values.astype("datetime64[Y]"), return_counts=True)
+    annual = spilling_zeros((len(years), *et.shape[1:]), one_of=4)
+    for year in range(len(years)):
+        annual[year] = np.nan
     for tile, found in sums:
+        annual[:, tile.rows, tile.columns] = tile.spread(found["annual"])
         for whole, part in zip((means, counts), found["cells"], strict=True):
             whole[:, tile.rows, tile.columns][:, tile.inside] = part
         region += found["region"]
@@ -76,8 +85,13 @@ def mean_maps(maps: xr.Dataset, sums: Iterable[tuple[Tile, Sums]]) -> xr.Dataset
     for name, layer in layers.items():
         source = "et" if name == "seasons" else name.removeprefix("region_")
         layer.attrs = dict(maps[source].attrs) if source in maps else {}
-    coords = {**et.drop_vars("time").coords, "season": list(SEASONS), "date": et["time"].values}
-    return xr.Dataset(layers, coords).assign({name: maps[name].compute() for name in FIXED if name in maps})
+    place = et.drop_vars("time").coords
+    found = xr.Dataset(layers, {**place, "season": list(SEASONS), "date": et["time"].values})
+    lazy = da.from_array(annual, (1, ANNUAL_ROWS, -1), name=False, meta=np.empty((0, 0, 0), np.float32))
+    totals = xr.DataArray(lazy, {**place, "time": years.astype("datetime64[ns]")}, et.dims)
+    return found.assign({name: maps[name].compute() for name in FIXED if name in maps}), totals[
+        months == YEAR
+    ]
 
 
 def _averaged(layers: Container[str]) -> list[str]:

@@ -67,14 +67,15 @@ class Means:
     @classmethod
     def of(cls, maps: xr.Dataset, sums: Iterable[tuple[Tile, Sums]] | None = None) -> Self:
         """`sums` spares reading the maps again, where their tiles were added up as they were made."""
-        return cls._beside(maps, mean_maps(maps, sums or read_sums(maps)))
+        means, annual = mean_maps(maps, sums or read_sums(maps))
+        return replace(cls._beside(maps, means), annual=annual)
 
     @classmethod
     def updated(cls, earlier: xr.Dataset, before: xr.Dataset, maps: xr.Dataset, since: pd.Timestamp) -> Self:
         """From the `earlier` means of the maps `before`, which differ from `maps` only from `since` on."""
         recent = slice(pd.Timestamp(since.year - 1, 12, 1), None)
         spans = before.sel(time=recent), maps.sel(time=recent)
-        old, new = (mean_maps(part, read_sums(part)) for part in spans)
+        old, new = (mean_maps(part, read_sums(part))[0] for part in spans)
         means = earlier.drop_dims("date")
         for name in (str(name).removesuffix("_count") for name in new if str(name).endswith("_count")):
             if name not in earlier:
