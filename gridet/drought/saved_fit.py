@@ -11,6 +11,7 @@ from gridet.drought.recipes import index_names, inputs_of, label, split_name
 from gridet.drought.settings import DroughtSettings
 from gridet.errors import InputError
 from gridet.rounding import Precision
+from gridet.version import __version__
 
 FORMAT_VERSION = 1
 VERSION_KEY = "drought_fit_version"
@@ -129,7 +130,7 @@ def tally_fits(fits: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
 
 
 def fit_notes(fit: xr.Dataset, tally: Mapping[str, np.ndarray]) -> list[str]:
-    """Whether the reference period is short, and where an index is missing and why."""
+    """Whether the fit is dated or its reference period short, and where an index is missing and why."""
     if not tally["fitted"]:
         raise InputError(
             f"No index can be fitted on {fit.attrs['reference']}: each calendar month needs at least "
@@ -137,6 +138,9 @@ def fit_notes(fit: xr.Dataset, tally: Mapping[str, np.ndarray]) -> list[str]:
             "Give a longer record or --reference, shorter --scales, or an earlier --fit."
         )
     unit, notes = "station" if "station" in fit.dims else "cell", []
+    maker = fit.attrs.get("source", f"gridet {__version__}")
+    if maker != f"gridet {__version__}" and any(split_name(name)[0] == "esi" for name in index_names(fit)):
+        notes.append(f"ESI was fitted by {maker}. It is offset for ET from any other release: fit it anew.")
     if short := tally["lengths"].sum():
         notes.append(
             f"The reference period ({fit.attrs['reference']}) is shorter than {ADVISED_YEARS} years at "

@@ -184,7 +184,9 @@ def _share_out(
         else:
             fewest = min(fewest, weights.shape[1] - silent[place])
     used = np.zeros(len(ranks), np.bool_)
-    for row in np.flatnonzero(reporting):
+    for row in range(len(ranks)):
+        if not reporting[row]:
+            continue
         taken = np.int32(0)
         for place in range(GROUP):
             within = ranks[row, place] < edge[place]
@@ -193,7 +195,7 @@ def _share_out(
             taken |= np.int32(within)
         used[row] = taken
     rows = np.flatnonzero(used)
-    for row in rows:
+    for own in rows:
         for place in range(GROUP):
-            shares[row, place] /= total[place]
+            shares[own, place] /= total[place]
     return rows, fewest

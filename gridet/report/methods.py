@@ -5,7 +5,7 @@ from gridet.mapping.period import SHORT_BASELINE
 from gridet.mapping.regions import CAVEATS
 from gridet.mapping.weather.gradients import RAIN_GRADIENT
 from gridet.physics import ModelSettings
-from gridet.physics.tower_forest import FEATURES
+from gridet.physics.tower_forest import EARLIER_FEATURES, FEATURES
 from gridet.report.changes import change_phrase
 from gridet.report.credits import provisional_from
 from gridet.report.overview import Overview
@@ -179,7 +179,7 @@ def _land(run: Run) -> list[str]:
 
 def _forest(run: Run) -> str:
     forest, settings = run.record["forest"], run.settings.forest
-    if tuple(forest["features"]) == FEATURES:
+    if tuple(forest["features"]) in (FEATURES, EARLIER_FEATURES):
         return _tower_forest(run)
     opening = f"A random forest (Breiman, 2001) of {forest['trees']:,} trees"
     predicted = f"predicted ET in each cell from {joined(map(variable, forest['features']))}"

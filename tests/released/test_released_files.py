@@ -95,7 +95,9 @@ def test_its_config_and_forest_make_the_map_again_in_the_same_folder(stored):
 
 def test_a_drought_fit_gives_its_indices(cli, stored):
     table, fit = stored / "inputs/monthly.csv", stored / "drought/fit.nc"
-    cli("drought", table, "--fit", fit, "--figures", "none", "--out", stored / "again")
+    said = cli("drought", table, "--fit", fit, "--figures", "none", "--out", stored / "again").output
+    maker = xr.load_dataset(fit).attrs["source"]
+    assert ("ESI was fitted by" in " ".join(said.split())) == (maker != f"gridet {gridet.__version__}")
     before, after = (pd.read_csv(stored / name / "regional.csv") for name in ("drought", "again"))
     of_et = list(before.filter(regex="^(et|esi_.*)$"))  # these follow today's station model
     pd.testing.assert_frame_equal(after.drop(columns=of_et), before.drop(columns=of_et), atol=2e-3)

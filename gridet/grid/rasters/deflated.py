@@ -76,7 +76,7 @@ class Deflated:
                     corner, in_chunk, in_window = zip(*parts, strict=True)
                     written = corner in self._written
                     values[in_window] = _unpack(stored, corner, chunk)[in_chunk] if written else self.fill
-        except (OSError, RuntimeError, KeyError, igzip_lib.IsalError) as error:
+        except (OSError, RuntimeError, KeyError, igzip_lib.IsalError) as error:  # type: ignore[misc]
             raise unreadable(str(self.path), error) from error
         return values.reshape([steps.size for steps in wanted if steps.ndim])
 

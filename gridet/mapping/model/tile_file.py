@@ -19,7 +19,8 @@ from gridet.mapping.tiles import Tile
 
 def write_tile(path: Path, tile: Tile, layers: Mapping[str, xr.Variable], chunk: tuple[int, ...]) -> None:
     """Compress the (..., place) `layers` in chunks of so many rows and columns. The file appears whole."""
-    index, contents, end = {}, [], 0
+    index: dict[str, dict[str, Any]] = {}
+    contents, end = list[bytes](), 0
     for name, layer in layers.items():
         leading = layer.shape[:-1]
         shape = (*chunks.leading_chunk(leading), *chunk)

@@ -11,7 +11,7 @@ from gridet.forest import Forest
 from gridet.forest.rows import TrainingRows
 from gridet.mapping.model.features import IMITATING, PAPER, Features
 from gridet.mapping.weather.network import Network
-from gridet.physics.tower_forest import FEATURES, bundled_forest, load_forest
+from gridet.physics.tower_forest import EARLIER_FEATURES, FEATURES, bundled_forest, load_forest
 from gridet.physics.years import within
 from gridet.tables import TableSettings
 from gridet.tables.towers import read_towers, tower_et
@@ -23,7 +23,11 @@ def borrowed_forest(config: Config) -> Forest | None:
         return None
     saved = config.source("saved_forest")
     forest = saved if isinstance(saved, Forest) else load_forest(saved)
-    usable = (FEATURES, IMITATING) if config.map.features == "physical" else (PAPER, _with_radiation(PAPER))
+    usable = (
+        (FEATURES, EARLIER_FEATURES, IMITATING)
+        if config.map.features == "physical"
+        else (PAPER, _with_radiation(PAPER))
+    )
     if forest.feature_names not in usable:
         raise _other_features(config, forest, usable[0])
     return forest

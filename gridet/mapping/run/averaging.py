@@ -66,18 +66,18 @@ def mean_maps(maps: xr.Dataset, sums: Iterable[tuple[Tile, Sums]]) -> tuple[xr.D
     names, et = _averaged({*maps, "filled"}), maps["et"]
     shape = len(names) + len(SEASONS), *et.shape[1:]
     region = np.zeros((len(REGIONAL) + 1, 3, len(et)))
-    means, counts = np.full(shape, np.nan, np.float32), np.zeros(shape, np.int16)
+    both: list[np.ndarray] = [np.full(shape, np.nan, np.float32), np.zeros(shape, np.int16)]  # means, counts
     years, months = np.unique(et["time"].values.astype("datetime64[Y]"), return_counts=True)
     annual = spilling_zeros((len(years), *et.shape[1:]), one_of=4)
     for year in range(len(years)):
         annual[year] = np.nan
     for tile, found in sums:
         annual[:, tile.rows, tile.columns] = tile.spread(found["annual"])
-        for whole, part in zip((means, counts), found["cells"], strict=True):
+        for whole, part in zip(both, found["cells"], strict=True):
             whole[:, tile.rows, tile.columns][:, tile.inside] = part
         region += found["region"]
     layers = {name: xr.Variable("date", series) for name, series in _regional_means(region).items()}
-    for suffix, whole in {"": means, "_count": counts}.items():
+    for suffix, whole in zip(("", "_count"), both, strict=True):
         layers |= {
             name + suffix: xr.Variable(("y", "x"), each) for name, each in zip(names, whole, strict=False)
         }
@@ -86,15 +86,15 @@ def mean_maps(maps: xr.Dataset, sums: Iterable[tuple[Tile, Sums]]) -> tuple[xr.D
         source = "et" if name == "seasons" else name.removeprefix("region_")
         layer.attrs = dict(maps[source].attrs) if source in maps else {}
     place = et.drop_vars("time").coords
-    found = xr.Dataset(layers, {**place, "season": list(SEASONS), "date": et["time"].values})
+    means = xr.Dataset(layers, {**place, "season": list(SEASONS), "date": et["time"].values})
     lazy = da.from_array(annual, (1, ANNUAL_ROWS, -1), name=False, meta=np.empty((0, 0, 0), np.float32))
     totals = xr.DataArray(lazy, {**place, "time": years.astype("datetime64[ns]")}, et.dims)
-    return found.assign({name: maps[name].compute() for name in FIXED if name in maps}), totals[
+    return means.assign({name: maps[name].compute() for name in FIXED if name in maps}), totals[
         months == YEAR
     ]
 
 
-def _averaged(layers: Container[str]) -> list[str]:
+def _averaged(layers: Container[str] | xr.Dataset) -> list[str]:
     return [name for name in (*YEARLY, *SHARES) if name in layers]
 
 

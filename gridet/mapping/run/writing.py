@@ -33,16 +33,12 @@ def write_run(run: Run, folder: Path) -> None:
         path = folder / config.maps_file(DAILY_FILES[str(name)])
         with execution(scheduler=config.scheduler):
             write_netcdf(days.to_dataset().assign_attrs(title=title), path)
-    path = folder / config.maps_file("et")
+    path, tiles = folder / config.maps_file("et"), run.tiles
     with execution(scheduler=config.scheduler if config.format == "zarr" else None):
-        write_netcdf(run.dataset, path, ready=run.tiles and run.tiles.compressed(run.dataset))
+        write_netcdf(run.dataset, path, ready=tiles.compressed(run.dataset) if tiles else None)
     with open_own_file(path) as maps:
-        write_beside_maps(
-            run,
-            Means.of(maps, run.tiles and run.tiles.summaries()),
-            folder,
-            run.tiles and run.tiles.compressed(run.cell_baseline),
-        )
+        means = Means.of(maps, tiles.summaries() if tiles else None)
+        write_beside_maps(run, means, folder, tiles.compressed(run.cell_baseline) if tiles else None)
 
 
 def write_beside_maps(run: Run, means: Means, folder: Path, cells: Compressed | None) -> None:
