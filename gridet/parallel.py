@@ -33,7 +33,8 @@ def execution(workers: int | None = None, scheduler: str | None = None) -> Itera
                 f"No dask scheduler answers at {scheduler} ({error}). Start one with `dask scheduler`, "
                 "or leave out --scheduler to run on this machine."
             ) from error
-        with client:
+        # A continent's tiles make a graph of some MB, which is no fault.
+        with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "200MB"}):
             yield
 
 

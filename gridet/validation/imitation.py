@@ -33,7 +33,7 @@ def hyperparameter_curves(run: Run, folds: int) -> pd.DataFrame:
     """Cross-validated skill as each setting varies and the others stay at the run's, on a sample of rows."""
     rows, config = run.training_rows, run.settings
     sample = np.random.default_rng(config.seed).permutation(len(rows.labels))[:CURVE_ROWS]
-    features, labels = rows.features[list(run.forest.feature_names)].iloc[sample], rows.labels[sample]
+    features, labels = run.training()[0].iloc[sample], rows.labels[sample]
     fold_of = np.arange(len(sample)) % folds
     if at_towers := isinstance(run.forest, TowerForest):  # its errors repeat, so a tower stays in one fold
         fold_of = pd.factorize(rows.station[sample])[0] % folds

@@ -81,13 +81,15 @@ def test_the_slower_commands_work_on_it(cli, stored):
 def test_its_config_and_forest_make_the_map_again_in_the_same_folder(stored):
     before = xr.load_dataset(stored / "run/et.nc")
     shutil.copy(stored / "run/forest.npz", stored)
-    table = pd.read_csv(stored / "inputs/monthly.csv")
-    same_record = table[pd.to_datetime(table["date"]).isin(before.indexes["time"])]
-    given = {"stations": same_record, "saved_forest": stored / "forest.npz", "model": {"forest_weight": 0}}
+    given, rise = {"saved_forest": stored / "forest.npz"}, 0
+    if Run.open(stored / "run").record["format_version"] == 1:
+        # Its climate came from its own years alone. Rain now rises above the gauges, by up to 7% here.
+        table = pd.read_csv(stored / "inputs/monthly.csv")
+        same_record = table[pd.to_datetime(table["date"]).isin(before.indexes["time"])]
+        given, rise = given | {"stations": same_record, "model": {"forest_weight": 0}}, 0.035
     after = gridet.simulate(stored / "config.toml", **given)
     np.testing.assert_allclose(after["epa"], before["epa"], rtol=0.03)
-    # Rain now rises above the gauges, by up to 7% here, and ET follows it.
-    np.testing.assert_allclose(after["precip"], 1.035 * before["precip"], rtol=0.04, atol=0.01)
+    np.testing.assert_allclose(after["precip"], (1 + rise) * before["precip"], rtol=rise + 0.005, atol=0.01)
     assert not ((after["et"] < before["et_lower"]) | (after["et"] > before["et_upper"])).any()
     from_rain = [(maps["et"] - maps["extra_water"]).mean("time") for maps in (after, before)]
     np.testing.assert_allclose(*from_rain, rtol=0.1)

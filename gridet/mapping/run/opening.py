@@ -235,7 +235,7 @@ class Run:
 
     def training(self) -> tuple[pd.DataFrame, np.ndarray]:
         """The features and labels that the forest learned from."""
-        return self.training_rows.features, self.training_rows.labels
+        return self.training_rows.features[list(self.forest.feature_names)], self.training_rows.labels
 
     def features(self, months: Any = None, names: tuple[str, ...] | None = None) -> xr.Dataset:
         """The forest's features and the weather behind them, as lazy grids.
