@@ -50,7 +50,7 @@ def explaining(model: RandomForestRegressor, rows: np.ndarray) -> Iterator[Row]:
     ours = seconds(lambda: forest.shap_values(rows, workers=1, progress=False), 2)
     peer = shap.TreeExplainer(few)
     theirs = seconds(lambda: peer.shap_values(rows[:SHAP_ROWS]), 1) * scale * len(rows) / SHAP_ROWS
-    yield Row(job, ours, f"shap, scaled from {SHAP_TREES} trees and {SHAP_ROWS} rows", theirs, 60)
+    yield Row(job, ours, f"shap, scaled from {SHAP_TREES} trees and {SHAP_ROWS} rows", theirs, 150)
     table = pd.DataFrame(rows, columns=list(forest.feature_names))
     theirs = seconds(lambda: WoodelfExplainer(few).shap_values(table, verbose=False), 1) * scale
     yield Row(job, ours, f"woodelf-explainer, scaled from {SHAP_TREES} trees", theirs, 8)

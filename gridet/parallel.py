@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from threadpoolctl import threadpool_limits
+
 from gridet.errors import InputError
 
 Item = TypeVar("Item")
@@ -20,7 +22,8 @@ def execution(workers: int | None = None, scheduler: str | None = None) -> Itera
 
     # Naming the default scheduler spares dask the import of `distributed`.
     local = dask.config.get("scheduler", None) or dask.threaded.get
-    with dask.config.set({"num_workers": workers} if workers else {}, scheduler=local):
+    threads = dask.config.set({"num_workers": workers} if workers else {}, scheduler=local)
+    with threads, threadpool_limits(1, "blas"):  # its own threads would only spin beside ours
         if scheduler is None:
             yield
             return

@@ -12,6 +12,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import cdist
 
 from gridet.forest import Forest
 from gridet.forest.storage import read_sites, read_trees, write_trees
@@ -120,9 +121,7 @@ class TowerForest(Forest):
     def likeness(self, traits: np.ndarray) -> np.ndarray:
         """For (place, trait): 1 where a place is like some site, fading to 0 where it is unlike them all."""
         steps = np.array(list(TRAITS.values()))
-        here, there = traits / steps, self.sites / steps
-        nearest = ((there**2).sum(axis=1) - 2 * here @ there.T).min(axis=1)
-        apart = np.sqrt(np.maximum(nearest + (here**2).sum(axis=1), 0))
+        apart = cdist(traits / steps, self.sites / steps).min(axis=1)
         return np.clip((UNLIKE - apart) / (UNLIKE - ALIKE), 0, 1)
 
 
