@@ -87,11 +87,10 @@ def mean_maps(maps: xr.Dataset, sums: Iterable[tuple[Tile, Sums]]) -> tuple[xr.D
         layer.attrs = dict(maps[source].attrs) if source in maps else {}
     place = et.drop_vars("time").coords
     means = xr.Dataset(layers, {**place, "season": list(SEASONS), "date": et["time"].values})
+    means = means.assign({name: maps[name].compute() for name in FIXED if name in maps})
     lazy = da.from_array(annual, (1, ANNUAL_ROWS, -1), name=False, meta=np.empty((0, 0, 0), np.float32))
     totals = xr.DataArray(lazy, {**place, "time": years.astype("datetime64[ns]")}, et.dims)
-    return means.assign({name: maps[name].compute() for name in FIXED if name in maps}), totals[
-        months == YEAR
-    ]
+    return means, totals[months == YEAR]
 
 
 def _averaged(layers: Container[str] | xr.Dataset) -> list[str]:
