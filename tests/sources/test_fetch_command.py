@@ -74,7 +74,7 @@ def test_fetch_simulate_and_compare_survive_faults(cli, services, monkeypatch):
         assert run.sizes["time"] == 24
         assert float(run["precip"].mean()) * 24 == pytest.approx(truth["precip"].sum(), rel=0.12)
         assert 0.3 < float(run["et"].mean() / run["precip"].mean()) < 2
-        assert float(run["ndvi"].min()) == pytest.approx(0.05)
+        assert float(run["ndvi"].min()) == pytest.approx(0.05, abs=0.001)  # it is rounded
 
     files = ("--terraclimate", INPUTS / "terraclimate_aet.nc", "--gldas", INPUTS / "gldas_2.1.nc")
     cli("compare", "run", *files)
