@@ -1,6 +1,6 @@
 """Time, disk and memory at real size, beside an earlier release that is installed apart.
 
-Usage: python benchmarks/scale.py EARLIER_GRIDET_PROGRAM [spain] [continent] [memory] [cluster]
+Usage: python benchmarks/scale.py EARLIER_GRIDET_PROGRAM [spain] [continent] [cluster]
 """
 
 import shutil
@@ -44,19 +44,16 @@ def read(path: Path, part: dict[str, int]) -> None:
         maps["et"].isel(part).load()
 
 
-def beside(earlier: Path, title: str, options: list[object], run: Path) -> None:
-    before, now = (measured(program, options, run) for program in (earlier, GRIDET))
-    print(f"\n| {title} | Earlier | Now | Ratio |\n|---|---|---|---|")
+def beside(earlier: Path, title: str, options: list[object], metres: float, run: Path) -> None:
+    jobs = (earlier, metres), (GRIDET, metres), (GRIDET, metres * 10**0.5)
+    before, now, tenth = (measured(program, [*options, "--resolution", side], run) for program, side in jobs)
+    print(f"\n| {title} | Earlier | Now | Ratio | Now, on a tenth of the cells |\n|---|---|---|---|---|")
     for job in now:
-        print(f"| {job} | {figure(before[job])} | {figure(now[job])} | {figure(before[job] / now[job])}x |")
-
-
-def at_ten_times_the_cells(title: str, options: list[object], metres: float, run: Path) -> None:
-    few, many = (
-        measured(GRIDET, [*options, "--resolution", side], run) for side in (metres * 10**0.5, metres)
-    )
-    for job in ("simulate, MB of memory", "drought, MB of memory"):
-        print(f"| {title}: {job} | {few[job]:,.0f} | {many[job]:,.0f} | {many[job] / few[job]:.2f}x |")
+        ratio = f"{figure(before[job] / now[job])}x"
+        print(
+            f"| {job} | {figure(before[job])} | {figure(now[job])} | {ratio} | {figure(tenth[job])} |",
+            flush=True,
+        )
 
 
 def on_a_cluster(options: list[object], run: Path) -> None:
@@ -78,19 +75,14 @@ def main(earlier: Path, topics: list[str], scratch: Path) -> None:
     run, spain = scratch / "run", flags(SPAIN)
     for program in (earlier, GRIDET):  # so that both have compiled
         measured(program, [*spain, "--resolution", 20_000], run)
-    continent = made_up_continent(scratch / "continent") if {"continent", "memory"} & set(topics) else []
     if "spain" in topics:
-        beside(earlier, "Spain at 2 km", [*spain, "--resolution", 2000], run)
+        beside(earlier, "Spain at 2 km", spain, 2000, run)
     if "continent" in topics:
-        beside(earlier, "The continent at 5 km", continent, run)
-    if "memory" in topics:
-        print("\n| Region | A tenth of the cells | All | Ratio |\n|---|---|---|---|")
-        at_ten_times_the_cells("Spain at 2 km", spain, 2000, run)
-        at_ten_times_the_cells("The continent at 5 km", continent, 5000, run)
+        beside(earlier, "The continent at 5 km", made_up_continent(scratch / "continent"), 5000, run)
     if "cluster" in topics:
         on_a_cluster([*made_up_continent(scratch / "short", years=2), "--resolution", 1000], run)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
-        main(Path(sys.argv[1]), sys.argv[2:] or ["spain", "continent", "memory", "cluster"], Path(temporary))
+        main(Path(sys.argv[1]), sys.argv[2:] or ["spain", "continent", "cluster"], Path(temporary))

@@ -278,7 +278,7 @@ def test_a_region_across_the_antimeridian_without_stations(cli, services, bounda
     )
     with xr.open_dataset("run/et.nc") as run:
         assert int(run["et"].isel(time=6).count()) == pytest.approx(56, abs=12)
-        assert float(run["ndvi"].isel(time=6).min()) == pytest.approx(0.48)
+        assert float(run["ndvi"].isel(time=6).min()) == pytest.approx(0.48, abs=0.001)
     assert (pd.read_csv("run/compare/scores.csv")["r"] > 0.7).all()
 
 
@@ -299,4 +299,4 @@ def test_years_before_the_satellites_still_make_a_map(cli, services, boundary):
     with xr.open_dataset("run/et.nc") as run:
         assert f"{run.indexes['time'][-1]:%Y-%m}" == "1980-12"
         assert run["et"].count(["y", "x"]).min() > 0
-        assert float(run["ndvi"].isel(time=6).mean()) == pytest.approx(0.48)
+        assert float(run["ndvi"].isel(time=6).mean()) == pytest.approx(0.48, abs=0.001)

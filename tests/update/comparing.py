@@ -5,10 +5,12 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
+from gridet.analysis.intervals import SHARES
 from gridet.config import load_config
 from gridet.mapping import Run
 from gridet.mapping.inputs.reading import Inputs
 from gridet.mapping.model.checkpoints import Checkpoints
+from gridet.mapping.model.precision import MONTHLY
 from gridet.pipeline import compute_run
 
 
@@ -23,7 +25,7 @@ def fresh(folder, **settings):
         return compute_run(Inputs.read(config), {}, Checkpoints(Path(scratch)), in_memory=True).loaded()
 
 
-def assert_continues(maps, before, expected=None, since=None):
+def assert_continues(maps, before, expected=None, since=None, rounding_may_differ=False):
     """`maps` has the months of `before` up to `since` to the bit, and then those of `expected`."""
     count = len(before["time"]) if since is None else before.indexes["time"].get_loc(since + "-01")
     for name, layer in before.items():
@@ -33,7 +35,10 @@ def assert_continues(maps, before, expected=None, since=None):
     if expected is not None:
         assert maps.indexes["time"].equals(expected.indexes["time"])
         for name in (name for name, layer in expected.items() if "time" in layer.dims):
-            np.testing.assert_allclose(maps[name][count:], expected[name][count:], atol=0.01, err_msg=name)
+            step = MONTHLY[name].coarsest if rounding_may_differ and name not in SHARES else 0
+            np.testing.assert_allclose(
+                maps[name][count:], expected[name][count:], atol=0.01 + step, err_msg=name
+            )
 
 
 def contents(folder):

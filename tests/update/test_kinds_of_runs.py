@@ -27,7 +27,10 @@ def test_ndvi_that_comes_late(shared, spain, table, tmp_path):
         update_run(run, stations=table, ndvi=tmp_path / "january.nc").notes
     )
     late = spain | {"ndvi": ndvi.sel(time=slice("2014-01"))}
-    assert_continues(maps_of(run), before, fresh(run, stations=table, **late).dataset)
+    # The usual greenness is a mean of rounded months in one and of exact months in the other.
+    assert_continues(
+        maps_of(run), before, fresh(run, stations=table, **late).dataset, rounding_may_differ=True
+    )
 
     before = maps_of(run)
     assert list(update_run(run, ndvi=ndvi).left["date"]) == [pd.Timestamp("2014-02")]
