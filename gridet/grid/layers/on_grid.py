@@ -147,5 +147,6 @@ def _spread(values: Any, ranks: np.ndarray, layers: np.ndarray, rows: Any, colum
     """A window of maps from (map, cell) `values`. `ranks` has each pixel's cell; -1 is outside."""
     cells = ranks[np.ix_(rows, columns)]
     maps = np.full((len(layers), *cells.shape), np.nan, np.float32)
-    maps[:, cells >= 0] = values[np.ix_(layers, cells[cells >= 0])]
+    for part in batches(len(layers), values.shape[1]):  # all of a file that is being read counts as memory
+        maps[part, cells >= 0] = values[np.ix_(layers[part], cells[cells >= 0])]
     return maps
