@@ -80,7 +80,7 @@ def _beside_pyet(label: str, path: Path, out: Path, repeats: int) -> Iterator[Ro
     np.testing.assert_allclose(station_et(path)["eto"].mean(), peer["table"](path)["eto"].mean(), rtol=0.03)
     name = "pandas and pyet, reference ET alone, no checks"
     ours, megabytes = min(command("stations", path, "--out", out) for _ in range(repeats))
-    theirs = min(script(PEER, path, out) for _ in range(repeats))
+    theirs = min(script(PEER, path, out.with_name("plain.csv")) for _ in range(repeats))
     floor = min(script("import pandas") for _ in range(repeats))
     limit = f" (importing pandas alone is {theirs / floor:.1f}x)" if floor > theirs / 4 else ""
     yield Row(f"`stations`, {label}", ours, name + limit, theirs, megabytes=megabytes)
