@@ -100,6 +100,15 @@ def seasonal_totals(
     return leave_out_filled(totals.assign_coords(season=list(SEASONS)), share, most_filled)
 
 
+def is_covered(area: Any, region: Any, least_cover: float = LEAST_COVER) -> Any:
+    """Whether the `area` that has a value is enough of the `region` to give its mean.
+
+    >>> is_covered(np.array([95, 94, 0]), np.array([100, 100, 0])).tolist()
+    [True, False, False]
+    """
+    return (area > 0) & (area >= least_cover * region * (1 - 1e-9))
+
+
 def regional_mean(
     stack: xr.DataArray, weights: np.ndarray | None = None, least_cover: float = LEAST_COVER
 ) -> xr.DataArray:
@@ -113,7 +122,7 @@ def regional_mean(
     total, area = (xr.dot(part, areas, dim=areas.dims) for part in (stack.fillna(0), known))
     if "time" in stack.dims:
         region = xr.dot(known.any("time"), areas, dim=areas.dims)
-        area = area.where(area >= least_cover * region * (1 - 1e-9))
+        area = area.where(is_covered(area, region, least_cover))
     return (total / area.where(area > 0)).rename(stack.name).assign_attrs(stack.attrs)
 
 

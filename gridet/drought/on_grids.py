@@ -12,7 +12,7 @@ import pandas as pd
 import xarray as xr
 
 from gridet.analysis.completeness import Completeness
-from gridet.analysis.periods import LEAST_COVER, leave_out_filled
+from gridet.analysis.periods import is_covered, leave_out_filled
 from gridet.disk import DiskArray
 from gridet.drought import keeping
 from gridet.drought.events import MAPS
@@ -179,8 +179,7 @@ def _completeness_notes(sums: Arrays, months: pd.DatetimeIndex, settings: Drough
 def _regional_mean(sums: Arrays, name: str) -> np.ndarray:
     """As `regional_mean` gives it."""
     area = sums[f"{name}_area"]
-    enough = (area > 0) & (area >= LEAST_COVER * sums[f"{name}_region"] * (1 - 1e-9))
-    return sums[f"{name}_total"] / np.where(enough, area, np.nan)
+    return sums[f"{name}_total"] / np.where(is_covered(area, sums[f"{name}_region"]), area, np.nan)
 
 
 def _event_dataset(event_maps: Arrays, geometry: Geometry) -> xr.Dataset:

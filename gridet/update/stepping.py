@@ -41,9 +41,8 @@ def map_months(run: Run, inputs: Inputs, baseline: Baseline, scratch: Path) -> t
     rest = replace(
         baseline, period=replace(period, record=period.record[steps]), weather=baseline.weather.during(steps)
     )
-    with open_own_file(
-        run.folder / "baseline.nc"
-    ) as file:  # without dask, since each tile reads its own part
+    # Without dask, since each tile reads its own part.
+    with open_own_file(run.folder / "baseline.nc") as file:
         for name, layer in file.items():
             kind, _, field = str(name).partition("_")
             if kind in ("normal", "climate", when):

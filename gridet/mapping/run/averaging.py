@@ -10,7 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from gridet.analysis.intervals import DEPTHS, SHARES
-from gridet.analysis.periods import LEAST_COVER, SEASONS, annual_totals, too_filled
+from gridet.analysis.periods import SEASONS, annual_totals, is_covered, too_filled
 from gridet.disk import spilling_zeros
 from gridet.grid import Grid
 from gridet.mapping.tiles import Tile, Tiling, widened
@@ -136,7 +136,7 @@ def _area_sums(values: np.ndarray, areas: np.ndarray) -> np.ndarray:
 def _regional_means(sums: np.ndarray) -> dict[str, np.ndarray]:
     """As `regional_mean` gives them: a month in which too little of the region has a value has none."""
     total, known, whole = sums.swapaxes(0, 1)
-    means = total / np.where((known > 0) & (known >= LEAST_COVER * whole * (1 - 1e-9)), known, np.nan)
+    means = total / np.where(is_covered(known, whole), known, np.nan)
     return dict(zip((*(f"region_{name}" for name in REGIONAL), "missing"), means, strict=True))
 
 

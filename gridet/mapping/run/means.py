@@ -67,8 +67,7 @@ class Means:
     @classmethod
     def of(cls, maps: xr.Dataset, sums: Iterable[tuple[Tile, Sums]] | None = None) -> Self:
         """`sums` spares reading the maps again, where their tiles were added up as they were made."""
-        means, annual = mean_maps(maps, sums or read_sums(maps))
-        return replace(cls._beside(maps, means), annual=annual)
+        return cls._beside(maps, *mean_maps(maps, sums or read_sums(maps)))
 
     @classmethod
     def updated(cls, earlier: xr.Dataset, before: xr.Dataset, maps: xr.Dataset, since: pd.Timestamp) -> Self:
@@ -93,7 +92,7 @@ class Means:
         for name in (str(name) for name, series in new.items() if series.dims == ("date",)):
             pieces = earlier[name][earlier["date"] < since], new[name][new["date"] >= since]
             means[name] = xr.concat([part.reset_coords(drop=True) for part in pieces], "date")
-        return cls._beside(maps, means)
+        return cls._beside(maps, means, _annual(maps))
 
     def after(self, geotiffs: Mapping[str, Path], maps: xr.Dataset, since: pd.Timestamp) -> Self:
         """The same, with no more of `maps` than the `geotiffs`, which are good up to `since`, lack."""
@@ -101,14 +100,12 @@ class Means:
         if "et_monthly" in geotiffs:
             means = replace(means, monthly=maps["et"].sel(time=slice(since, None)).chunk(GEOTIFF_BLOCK))
         if "et_annual" in geotiffs:
-            recent = maps.sel(time=slice(str(since.year), None)).chunk(GEOTIFF_BLOCK)
-            means = replace(means, annual=whole_years(recent["et"], filled_share(recent)))
+            means = replace(means, annual=_annual(maps.sel(time=slice(str(since.year), None))))
         return means
 
     @classmethod
-    def _beside(cls, maps: xr.Dataset, means: xr.Dataset) -> Self:
-        et, filled = (layer.chunk(GEOTIFF_BLOCK) for layer in (maps["et"], filled_share(maps)))
-        return cls(et, whole_years(et, filled), means, maps.attrs.get("comment", ""))
+    def _beside(cls, maps: xr.Dataset, means: xr.Dataset, annual: xr.DataArray) -> Self:
+        return cls(maps["et"].chunk(GEOTIFF_BLOCK), annual, means, maps.attrs.get("comment", ""))
 
     def summary(self) -> dict[str, Any]:
         """The region's mean year, the least-squares trend of its whole years, and what was not measured."""
@@ -208,3 +205,8 @@ class Means:
         folder.mkdir(parents=True, exist_ok=True)
         for name in track(names, "Writing GeoTIFFs"):
             write(name)
+
+
+def _annual(maps: xr.Dataset) -> xr.DataArray:
+    """The ET of each whole year, lazily."""
+    return whole_years(*(layer.chunk(GEOTIFF_BLOCK) for layer in (maps["et"], filled_share(maps))))
